@@ -1,0 +1,1 @@
+"""Everything that must happen after a write to DynamoDB."""

@@ -1,0 +1,1 @@
+"""What every domain shares: the runners, table access, logs and settings."""

@@ -1,0 +1,82 @@
+"""Dates and moments, however they were written. What is ambiguous is refused, never guessed."""
+
+import re
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from decimal import Decimal
+
+from dateutil import parser
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+_NUMBER = re.compile(r"\d{1,20}(\.\d+)?([eE]\+?\d{1,2})?", re.ASCII)
+_YEARS = range(1973, 3000)  # epoch seconds and milliseconds cannot be told apart before these
+_FIRST_MILLISECONDS = 10**11
+_LONGEST = 64
+
+
+def read_moment(value: object, zone: tzinfo = UTC) -> datetime:
+    """A moment written with no offset is taken to be in `zone`."""
+    moment = _read(value, None)
+    return moment if moment.tzinfo else moment.replace(tzinfo=zone)
+
+
+def read_date(value: object, zone: tzinfo, *, day_first: bool | None = None) -> date:
+    """00:00 UTC means that date in every zone. Any other moment is read in `zone`."""
+    moment = _read(value, day_first)
+    if moment.tzinfo is None:
+        return moment.date()
+    in_utc = moment.astimezone(UTC)
+    return in_utc.date() if in_utc.time() == time.min else moment.astimezone(zone).date()
+
+
+def epoch_seconds(day: date) -> int:
+    return (day - EPOCH.date()).days * 86400
+
+
+def _read(value: object, day_first: bool | None) -> datetime:
+    if isinstance(value, bool) or not isinstance(value, str | int | float | Decimal | date):
+        raise ValueError("is empty" if value is None else "is not a date")
+    text = " ".join(str(value).split())
+    if not text or len(text) > _LONGEST:
+        raise ValueError("is too long for a date" if text else "is empty")
+    is_epoch = _NUMBER.fullmatch(text) and not re.fullmatch(r"(19|20)\d{6}", text)
+    try:
+        readings = {_from_epoch(Decimal(text))} if is_epoch else _readings(text, day_first)
+    except (ValueError, OverflowError):
+        raise ValueError(f"{text!r} is not a whole, real date; write it as YYYY-MM-DD") from None
+    if len(readings) > 1:
+        raise ValueError(f"{text!r} is ambiguous: day or month first? Write it as YYYY-MM-DD")
+    (moment,) = readings
+    if moment.year not in _YEARS:
+        raise ValueError(f"{text!r} is not a date between {_YEARS[0]} and {_YEARS[-1]}")
+    return moment
+
+
+def _from_epoch(number: Decimal) -> datetime:
+    per_unit = 1_000 if number >= _FIRST_MILLISECONDS else 1_000_000
+    return EPOCH + timedelta(microseconds=int(number * per_unit))
+
+
+def _readings(text: str, day_first: bool | None) -> set[datetime]:
+    if re.match(r"\d{4}", text):
+        orders = [False]
+    else:
+        orders = [False, True] if day_first is None else [day_first]
+    return {_spelled(text, order) for order in orders}
+
+
+def _spelled(text: str, day_first: bool) -> datetime:
+    # dateutil fills in missing parts from a default, so two defaults show whether any is missing.
+    first, second = (
+        parser.parse(text, dayfirst=day_first, default=default, tzinfos=_zone)
+        for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
+    )
+    if first != second:
+        raise ValueError("a part of the date is missing")
+    return first
+
+
+def _zone(name: str | None, offset: int | None) -> int | None:
+    if name and offset is None:
+        raise ValueError("an abbreviation such as IST can mean several zones")
+    return offset
