@@ -1,0 +1,1 @@
+"""Payments, and the statuses and texts that follow from them."""

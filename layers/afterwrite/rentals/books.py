@@ -1,0 +1,66 @@
+"""The rentals tables and settings in one place, and the one way in which a status is written."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+from afterwrite.core.batching import Unfinished, with_backoff
+from afterwrite.core.items import Item, key_in
+from afterwrite.core.queue import Queue
+from afterwrite.core.table import Table, as_read, transact
+from afterwrite.rentals.ledger import Ledger, Summary
+from afterwrite.rentals.settings import Policy, Resources, Wording
+from afterwrite.sms.outbox import Outbox
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What one tenant or property should look like, given what was just read."""
+
+    item: Item | None
+    changes: Item  # to the owner's item; None removes an attribute
+    stored: Summary
+    summary: Summary
+
+
+P = TypeVar("P", bound=Plan)
+
+
+@dataclass(frozen=True)
+class Books:
+    tenants: Table
+    ledger: Ledger
+    outbox: Outbox
+    policy: Policy
+    wording: Wording
+
+    @classmethod
+    def load(cls, environment: Mapping[str, str] = os.environ) -> "Books":
+        names = Resources.load(environment)
+        return cls(
+            Table(names.tenants_table),
+            Ledger(Table(names.ledger_table)),
+            Outbox(Table(names.sms_table), Queue(names.sms_queue)),
+            Policy.load(environment),
+            Wording.load(environment),
+        )
+
+    def settle(self, make_plan: Callable[[], P]) -> P:
+        """Read, decide and write, starting over if another writer came between."""
+
+        def attempt() -> P:
+            plan = make_plan()
+            if not self._commit(plan):
+                raise Unfinished("other writers kept changing the same tenant or property")
+            return plan
+
+        return with_backoff(attempt)
+
+    def _commit(self, plan: Plan) -> bool:
+        # The summary is saved even when it is unchanged: that voids any plan made from older reads.
+        actions = [self.ledger.saving(plan.summary)]
+        if plan.item and plan.changes:
+            unchanged = as_read(plan.item, "PK", "status", "notifyOn", "offMarket")
+            actions.append(self.tenants.updating(key_in(plan.item), plan.changes, unchanged))
+        return transact(*actions)

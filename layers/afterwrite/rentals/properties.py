@@ -1,0 +1,62 @@
+"""A property's status."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from afterwrite.core.batching import in_parallel
+from afterwrite.core.items import Item
+from afterwrite.core.telemetry import count
+from afterwrite.rentals import adoption, rules
+from afterwrite.rentals.books import Books, Plan
+from afterwrite.rentals.items import has_status, is_set, property_key
+from afterwrite.rentals.ledger import Account
+from afterwrite.rentals.news import News
+from afterwrite.rentals.settings import Policy
+
+
+def apply_news(books: Books, news: Sequence[News]) -> None:
+    adoption.file_old_payments(books)
+    books.ledger.record(entry for item in news for entry in item.entries)
+    today = books.policy.today()
+    property_ids = sorted({owner_id for item in news for owner_id in item.owner_ids})
+    plans = in_parallel(lambda property_id: settle(books, property_id, today), property_ids)
+    count("DoubleLets", sum(plan.summary.flagged == "doubleLet" for plan in plans))
+
+
+def settle(books: Books, property_id: str, today: date) -> Plan:
+    return books.settle(lambda: make_plan(books, property_id, today))
+
+
+def make_plan(books: Books, property_id: str, today: date) -> Plan:
+    account, policy = books.ledger.account("property", property_id), books.policy
+    item = books.tenants.get(property_key(property_id))
+    payments = [entry.payment for entry in account.entries if entry.payment]
+    end = max((payment.expires_on for payment in payments), default=None)
+    facts: dict[str, object] = {"end": end, "flagged": None, "flagged_until": None}
+    changes: Item = {}
+    if item:
+        taken = account.summary.taken or _taken_before_adoption(account, end, today, policy)
+        changes, facts["taken"] = verdict(item, rules.holds(end, today, policy), taken)
+        facts["entries_when_seen"] = len(account.entries)
+        if (shared := rules.double_let_until(payments)) and shared >= today:
+            facts |= {"flagged": "doubleLet", "flagged_until": shared}
+    elif end and account.awaits_its_owner:
+        facts |= {"flagged": "waiting", "flagged_until": rules.held_until(end, policy)}
+    return Plan(item, changes, account.summary, account.summary.model_copy(update=facts))
+
+
+def verdict(item: Item, held: bool, taken: bool) -> tuple[Item, bool]:
+    """The changes to make, and whether it is then a lease that keeps the property unavailable."""
+    if has_status(item, "Available"):
+        return ({"status": "NotAvailable"}, True) if held else ({}, False)
+    if taken and not held and not is_set(item, "offMarket"):
+        return {"status": "Available"}, False
+    return {}, taken
+
+
+def _taken_before_adoption(account: Account, end: date | None, today: date, policy: Policy) -> bool:
+    """Nobody recorded why an adopted property is unavailable, so a lease that held is why."""
+    if policy.adopted_at is None or account.summary.entries_when_seen is not None:
+        return False
+    then = min(today, policy.adopted_at.astimezone(policy.time_zone).date())
+    return any(rules.holds(known, then, policy) for known in [end, *account.former_ends])

@@ -1,0 +1,133 @@
+"""Send one queued text: claim its record, publish once, store the result."""
+
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple, NoReturn
+
+from boto3.dynamodb.conditions import Attr, ConditionBase
+
+from afterwrite.core import aws
+from afterwrite.core.deadline import overtime, pause
+from afterwrite.core.errors import BadRecord
+from afterwrite.core.runner import NotYet, Record
+from afterwrite.core.telemetry import count
+from afterwrite.sms import sns
+from afterwrite.sms.outbox import Outbox
+from afterwrite.sms.pacing import quiet_seconds, reserve_turn
+from afterwrite.sms.phones import to_e164
+from afterwrite.sms.records import ABANDONED, UNCLAIMED, SendJob, Text, outcome, queued
+from afterwrite.sms.settings import Sending
+
+_LONGEST_TEXT = 630  # SNS's ceiling for any alphabet
+_LONGEST_WAIT = 11 * 3600  # SQS allows 12 hours, counted from the receive
+
+
+class Withheld(Exception):
+    """The text should no longer go. The message says why."""
+
+
+class Delivery(NamedTuple):
+    """One receipt of a job from the queue."""
+
+    job: SendJob
+    handle: str
+    attempt: int
+
+
+def parse_delivery(record: Record) -> Delivery:
+    job = SendJob.model_validate_json(record["body"])
+    attempt = int(record.get("attributes", {}).get("ApproximateReceiveCount", 1))
+    return Delivery(job, record.get("receiptHandle", ""), attempt)
+
+
+@dataclass(frozen=True)
+class Sender:
+    outbox: Outbox
+    sending: Sending
+    phone_for: Callable[[Text], object]  # as it is stored right now; may raise Withheld
+
+    def send(self, delivery: Delivery) -> None:
+        job, records = delivery.job, self.outbox.records
+        if job.text:
+            records.put(queued(job.text), Attr("id").not_exists())
+        item = records.get({"id": job.id})
+        if item is None:
+            raise BadRecord(f"there is no text {job.id}")
+        text = Text.model_validate(item)
+        if text.status != "queued":
+            return
+        if text.abandoned:
+            self._record(text, sns.Outcome("unknown", ABANDONED), _claimed_by(text.claim))
+            return
+        if text.claim:
+            self._come_back(delivery)  # to find that sender's result, or its death
+        now = datetime.now(self.sending.time_zone)
+        if text.can_wait and (wait := quiet_seconds(now, self.sending.quiet_hours)):
+            self._note(text, "waiting for quiet hours to end")
+            self._come_back(delivery, min(wait, _LONGEST_WAIT))
+        phone = self._phone(text)
+        if isinstance(phone, sns.Outcome):
+            self._record(text, phone, _claimed_by(None))
+        elif not self._publish_once(text, phone):
+            self._come_back(delivery)
+
+    def _phone(self, text: Text) -> str | sns.Outcome:
+        """The number to text, or why there is none."""
+        try:
+            typed = self.phone_for(text)
+        except Withheld as reason:
+            return sns.Outcome("suppressed", str(reason))
+        try:
+            phone = to_e164(typed, self.sending.phone_region)
+        except ValueError as cause:
+            return sns.Outcome("failed", str(cause))
+        if len(text.text) > _LONGEST_TEXT:
+            return sns.Outcome("failed", f"the text is over {_LONGEST_TEXT} characters")
+        if sns.has_opted_out(phone):
+            return sns.Outcome("suppressed", "the number has opted out with SNS")
+        return phone
+
+    def _publish_once(self, text: Text, phone: str) -> bool:
+        """Whether the text is finished with."""
+        records, claim = self.outbox.records, uuid.uuid4().hex
+        turn = reserve_turn(records, self.sending.sms_per_second)
+        # Our own claim passes too: the SDK repeats a write whose reply was lost.
+        free = _claimed_by(None) | _claimed_by(claim)
+        try:
+            if not records.update(text.key, {"claim": claim, "claimedAt": int(time.time())}, free):
+                return False
+            pause(turn - time.time())
+        except Exception:
+            with overtime():  # nothing was published, so a claim that did land can be given back
+                records.update(text.key, UNCLAIMED, _claimed_by(claim))
+            raise
+        result = sns.publish(phone, text.text, self.sending)
+        with overtime():
+            self._record(text, result, Attr("claim").eq(claim))
+        return result.status != "queued"
+
+    def _record(self, text: Text, result: sns.Outcome, when: ConditionBase) -> None:
+        # Counted first: an alarm too many is better than a crash that leaves none.
+        count("Retried" if result.status == "queued" else f"{result.status.title()}Texts")
+        release = UNCLAIMED if result.status == "queued" else {}
+        self.outbox.records.update(text.key, {**outcome(*result), **release}, when)
+
+    def _note(self, text: Text, reason: str) -> None:
+        self.outbox.records.update(text.key, {"reason": reason}, _claimed_by(None))
+
+    def _come_back(self, delivery: Delivery, seconds: int | None = None) -> NoReturn:
+        """Wait in the queue. Sending a new message would count towards Lambda's loop limit."""
+        aws.client("sqs").change_message_visibility(
+            QueueUrl=self.outbox.jobs.url,
+            ReceiptHandle=delivery.handle,
+            VisibilityTimeout=seconds or min(2**delivery.attempt, 900),
+        )
+        raise NotYet
+
+
+def _claimed_by(claim: str | None) -> ConditionBase:
+    holder = Attr("claim").eq(claim) if claim else Attr("claim").not_exists()
+    return Attr("status").eq("queued") & holder
