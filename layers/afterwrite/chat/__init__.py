@@ -1,0 +1,1 @@
+"""Messages, and the inboxes that are derived from them."""

@@ -1,0 +1,28 @@
+"""Shorten text without cutting through what a reader sees as one character."""
+
+from itertools import accumulate, takewhile
+
+import regex
+
+SNIPPET_GRAPHEMES = 40
+_SNIPPET_BYTES = 2048  # room for 40 of the longest emoji
+_LOOK_BACK = 4096
+
+_GRAPHEME = regex.compile(r"\X")
+
+
+def snippet(text: str, graphemes: int = SNIPPET_GRAPHEMES) -> str:
+    """Ends early at a grapheme that is too large to hold."""
+    first = _GRAPHEME.findall(text[: _SNIPPET_BYTES + 1])[:graphemes]
+    fitting = takewhile(lambda start: len(start.encode()) <= _SNIPPET_BYTES, accumulate(first))
+    return max(fitting, key=len, default="")
+
+
+def shorten(text: str, size: int) -> str:
+    """The start of `text` that fits in `size` bytes."""
+    if len(text.encode()) <= size:
+        return text
+    fits = len(text.encode()[: max(size, 0)].decode(errors="ignore"))
+    # Only the end is segmented: a long run of flags takes quadratic time.
+    last = _GRAPHEME.findall(text[max(0, fits - _LOOK_BACK) : fits + 1])[-1]
+    return text[: fits + 1 - len(last)]

@@ -1,0 +1,127 @@
+"""The items of the Chats and Users tables, which any app may write."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from pydantic import field_validator
+
+from afterwrite.chat.graphemes import shorten
+from afterwrite.core.items import MAX_ITEM_BYTES, Item, Model, size_of
+from afterwrite.core.moments import read_moment
+
+CONFIG = "config"
+MEMBER = "member_"
+MESSAGE = "message_"
+BLOCK = "block_"
+
+# Nothing parts the stamp from the id after it, so each form must show its own end.
+_STAMP = re.compile(
+    r"""
+    \d{4}-\d\d-\d\d
+        ([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[+-](0\d|1[0-4]):?(00|30|45))?)?
+    | \d{8}T\d{6}(\.\d{1,9})?Z?
+    | [1-9]\d{9}(\d{3}|\.\d{1,6})?
+    """,
+    re.VERBOSE | re.ASCII,
+)
+_OWN_ATTRIBUTES = {"PartitionKey", "SortKey", "sender", "text"}
+_LONGEST_NAME_BYTES = 1024 - len(MEMBER)
+_DEEPEST = 32  # DynamoDB's limit on nesting
+_KEYS_AND_NAMES_BYTES = 3000  # of a copy, besides its chat id, key and sender
+_TEXT_ALWAYS_KEPT_BYTES = 4096
+
+
+class Ref(NamedTuple):
+    """One message."""
+
+    chat_id: str
+    key: str
+
+    @classmethod
+    def of(cls, item: Item) -> "Ref":
+        return cls(item["PartitionKey"], item["SortKey"])
+
+    @property
+    def source_key(self) -> Item:
+        return source_key(*self)
+
+
+def source_key(partition: str, sort: str) -> Item:
+    return {"PartitionKey": partition, "SortKey": sort}
+
+
+class Message(Model):
+    """What every copy of a message holds."""
+
+    sender: str
+    stamp: str  # the writer's own time, as `sortable` spells it
+    text: str | None = None
+    attributes: dict[str, Any] | None = None  # whatever else the writer stored
+    truncated: bool | None = None
+
+    @classmethod
+    def read(cls, item: Item) -> "Message":
+        """From the writer's item, shortened if a copy would not fit. Raises ValueError."""
+        ref, text = Ref.of(item), item.get("text")
+        others = {name: value for name, value in item.items() if name not in _OWN_ATTRIBUTES}
+        if "text" in item and not isinstance(text, str):
+            others["text"], text = text, None
+        room = MAX_ITEM_BYTES - _KEYS_AND_NAMES_BYTES
+        room -= size_of(ref.chat_id) + 4 * size_of(ref.key) + size_of(item.get("sender"))
+        kept = _fitting(others, room - min(size_of(text), _TEXT_ALWAYS_KEPT_BYTES))
+        shortened = text and shorten(text, room - size_of(kept))
+        return cls.model_validate(
+            {name: item[name] for name in ("sender",) if name in item}
+            | {
+                "stamp": sortable(_time_of(item)),
+                "text": shortened,
+                "attributes": kept or None,
+                "truncated": (shortened != text or len(kept) < len(others)) or None,
+            }
+        )
+
+    @field_validator("sender", mode="before")
+    @classmethod
+    def _username(cls, sender: object) -> str:
+        if not isinstance(sender, str) or not 0 < len(sender.encode()) <= _LONGEST_NAME_BYTES:
+            raise ValueError(f"must be a username of 1 to {_LONGEST_NAME_BYTES} bytes")
+        return sender
+
+
+def sortable(moment: datetime) -> str:
+    """UTC at a fixed width, so that text order is time order."""
+    return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}Z"
+
+
+def _time_of(item: Item) -> datetime:
+    if stamp := _STAMP.match(item["SortKey"], len(MESSAGE)):
+        with suppress(ValueError):  # an id that only looks like a stamp
+            return read_moment(stamp.group())
+    if item.get("sentAt") is None:
+        raise ValueError("the message has no time: no stamp starts its key, and it has no sentAt")
+    try:
+        return read_moment(item["sentAt"])
+    except ValueError as error:
+        raise ValueError(f"sentAt: {error}") from None
+
+
+def _fitting(attributes: Item, room: int) -> Item:
+    """Smallest first, and none that would nest too deeply one level further down."""
+    kept = {}
+    room -= size_of({})
+    for name, value in sorted(attributes.items(), key=lambda pair: (size_of(pair[1]), pair[0])):
+        size = 1 + size_of(name) + size_of(value)
+        if size <= room and _depth(value) < _DEEPEST:
+            kept[name] = value
+            room -= size
+    return kept
+
+
+def _depth(value: object) -> int:
+    inner = (
+        value.values() if isinstance(value, Mapping) else value if isinstance(value, list) else []
+    )
+    return 1 + max(map(_depth, inner), default=0)
