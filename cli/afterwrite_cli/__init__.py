@@ -1,0 +1,1 @@
+"""The `afterwrite` command. Never deployed."""

@@ -1,0 +1,3 @@
+from afterwrite_cli.main import main
+
+main()

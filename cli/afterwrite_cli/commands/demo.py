@@ -1,0 +1,29 @@
+"""demo."""
+
+import typer
+
+from afterwrite_cli.demo import chat, rentals, replay
+from afterwrite_cli.demo.story import Story
+from afterwrite_cli.local.lifecycle import throwaway
+from afterwrite_cli.output import AsJson, Refusal, print_json
+
+app = typer.Typer()
+
+SCENES = (rentals.payment, rentals.reminder, chat.group_message, replay.every_record)
+
+
+@app.command()
+def demo(as_json: AsJson = False) -> None:
+    """Watch real table writes take effect, on a throwaway local stack."""
+    with throwaway() as stack:
+        story = Story(stack, aloud=not as_json)
+        for scene in SCENES:
+            scene(story)
+    missing = [check["what"] for check in story.checks if not check["ok"]]
+    if as_json:
+        print_json({"ok": not missing, "checks": story.checks})
+    if missing:
+        raise Refusal("These effects are missing: " + "; ".join(missing))
+    story.scene(
+        "All of this was read back from the emulator's tables and SNS. None of it ran on AWS."
+    )

@@ -1,0 +1,78 @@
+"""failures list, show, redrive and discard."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+from afterwrite_cli.ops import failures
+from afterwrite_cli.ops.failures import Failure
+from afterwrite_cli.output import AsJson, Refusal, done, print_json, progress, report, say
+from afterwrite_cli.stack import StackName, connect
+
+app = typer.Typer(help="Everything that failed, and its repair.", no_args_is_help=True)
+
+FailureId = Annotated[str, typer.Argument(metavar="ID")]
+
+
+@app.command("list")
+def list_failures(stack_name: StackName = None, as_json: AsJson = False) -> None:
+    """Records set aside, batches that Lambda gave up on, and dead letters."""
+    with failures.opened(connect(stack_name)) as found:
+        rows = [failure.summary() for failure in found]
+    if as_json:
+        print_json(rows)
+    elif not rows:
+        say("No failures.")
+    else:
+        for row in rows:
+            say(f"{row['id']}  {row['function']}  {_brief(row['keys'])}", "bold")
+            say(f"  {row['reason']}")
+
+
+@app.command()
+def show(failure_id: FailureId, stack_name: StackName = None, as_json: AsJson = True) -> None:
+    """One failure with its whole payload, as JSON."""
+    with failures.opened(connect(stack_name)) as found:
+        failure = _the_one(found, failure_id)
+    print_json(failure.summary() | {"event": failure.event})
+
+
+@app.command()
+def redrive(
+    failure_id: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
+    stack_name: StackName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run one failure again, or all. Safe at any time: an entry goes only once it is settled."""
+    stack, rows = connect(stack_name), []
+    with failures.opened(stack) as found, progress("Redriving") as show_progress:
+        for failure in found if failure_id is None else [_the_one(found, failure_id)]:
+            cleared, outcome = failures.redrive(stack, failure)
+            rows.append(failure.summary() | {"cleared": cleared, "outcome": outcome})
+            show_progress(f"{len(rows)} tried")
+    stack.catch_up()
+    report(rows, ("id", "function", "cleared", "outcome"), as_json, empty="No failures.")
+    raise typer.Exit(0 if all(row["cleared"] for row in rows) else 1)
+
+
+@app.command()
+def discard(failure_id: FailureId, stack_name: StackName = None, as_json: AsJson = False) -> None:
+    """Delete one failure for good, without running it."""
+    with failures.opened(connect(stack_name)) as found:
+        failure = _the_one(found, failure_id)
+        failure.remove()
+    done(f"Discarded {failure.id}.", failure.summary(), as_json)
+
+
+def _the_one(found: Iterable[Failure], failure_id: str) -> Failure:
+    for failure in found:
+        if failure.id == failure_id.strip():
+            return failure
+    raise Refusal(f"There is no failure {failure_id}. See: afterwrite failures list")
+
+
+def _brief(keys: object) -> str:
+    if isinstance(keys, list) and keys:
+        return _brief(keys[0]) + (f" and {len(keys) - 1} more" if len(keys) > 1 else "")
+    return " ".join(map(str, keys.values()))[:200] if isinstance(keys, dict) else str(keys)

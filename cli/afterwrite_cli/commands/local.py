@@ -1,0 +1,122 @@
+"""up, down, env, invoke and sam-invoke."""
+
+import json
+import os
+import shlex
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from afterwrite.core.table import Table
+from afterwrite_cli import project
+from afterwrite_cli.local import lifecycle, parameters, sam_invoke
+from afterwrite_cli.local.emulator import Emulator
+from afterwrite_cli.local.home import CREDENTIAL, REGION, Home
+from afterwrite_cli.output import AsJson, Refusal, done, print_json, warn
+from afterwrite_cli.stack import Stack, connect_local
+
+app = typer.Typer()
+
+Function = Annotated[str, typer.Argument(help="Its name in template.yaml.")]
+EventFile = Annotated[
+    Path, typer.Option("--event", "-e", exists=True, dir_okay=False, help="A JSON event.")
+]
+
+
+@app.command()
+def up(
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="A template parameter. It is remembered."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Start the local stack in the background and deploy template.yaml to it."""
+    home = Home.default()
+    description = _describe(lifecycle.up(home, parameters.parse(settings or [])), home)
+    done(f"The local stack is up at {description['endpoint']}", description, as_json)
+
+
+@app.command()
+def down(
+    wipe: Annotated[bool, typer.Option("--wipe", help="Delete its data and parameters.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Stop the local stack."""
+    lifecycle.down(Home.default(), wipe=wipe)
+    done(
+        f"The local stack is down. Its data is {'gone' if wipe else 'kept'}.",
+        {"wiped": wipe},
+        as_json,
+    )
+
+
+@app.command()
+def env(as_json: AsJson = False) -> None:
+    """Print what points your shell or app at the local stack: eval "$(afterwrite env)"."""
+    home = Home.default()
+    variables = Emulator(home).variables()
+    # A profile or a per-service endpoint would win over ours, and could lead to real AWS.
+    stale = sorted(name for name in os.environ if name.startswith("AWS_") and name not in variables)
+    description = _describe(connect_local(home), home)
+    if as_json:
+        print_json(description)
+        return
+    variables |= {f"{name.upper()}_TABLE": table for name, table in description["tables"].items()}
+    variables |= {name.upper(): description[name] for name in ("api_url", "websocket_url")}
+    if stale:
+        print("unset", shlex.join(stale))
+    for name, value in variables.items():
+        if value:
+            print(f"export {name}={shlex.quote(value)}")
+
+
+@app.command()
+def seed(as_json: AsJson = False) -> None:
+    """Write the items that the sample events in events/ refer to."""
+    stack = connect_local(Home.default())
+    items = json.loads((project.ROOT / "events/seed/items.json").read_bytes())
+    for table, its_items in items.items():
+        Table(stack.outputs[table]).put_many(its_items)
+    stack.catch_up()
+    written = sum(map(len, items.values()))
+    done(f"Wrote {written} items.", {"items": written}, as_json)
+
+
+@app.command()
+def invoke(function: Function, event: EventFile, as_json: AsJson = True) -> None:
+    """Run one local function on one event: its response on stdout, its logs on stderr."""
+    try:
+        payload = json.loads(event.read_bytes())
+    except ValueError as error:
+        raise Refusal(f"{event} is not JSON: {error}") from None
+    stack = connect_local(Home.default())
+    result = stack.invoke(function, payload)
+    stack.catch_up()
+    warn(result.logs)
+    print_json(result.response)
+    unfinished = isinstance(result.response, dict) and result.response.get("batchItemFailures")
+    raise typer.Exit(1 if result.failed or unfinished else 0)
+
+
+@app.command("sam-invoke")
+def invoke_in_docker(function: Function, event: EventFile) -> None:
+    """The same through `sam local invoke`: Lambda's own image, against the local stack."""
+    home = Home.default()
+    if function not in connect_local(home).functions:
+        raise Refusal(f"No function {function} in the local stack.")
+    raise typer.Exit(sam_invoke.run(Emulator(home), function, event))
+
+
+def _describe(stack: Stack, home: Home) -> dict[str, Any]:
+    tables = ("tenants", "chats", "users", "inbox", "trips")
+    return {
+        "endpoint": Emulator(home).endpoint,
+        "region": REGION,
+        "access_key_id": CREDENTIAL,
+        "secret_access_key": CREDENTIAL,
+        "tables": {name: stack.outputs.get(f"{name.title()}Table") for name in tables},
+        "api_url": None,
+        "websocket_url": None,
+    }

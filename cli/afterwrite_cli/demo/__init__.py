@@ -1,0 +1,1 @@
+"""The demo's scenes. Each writes to a table, and shows what it then reads back."""

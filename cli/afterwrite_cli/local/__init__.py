@@ -1,0 +1,1 @@
+"""The stack on this machine: an emulator, filled by a real `sam deploy`."""

@@ -1,0 +1,141 @@
+"""Where ministack differs from AWS in a way that matters here, it is made to agree.
+
+The deployed code therefore needs no special case. These reach into one pinned version's internals.
+"""
+
+import json
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from ministack import app
+from ministack.core import iam_actions
+from ministack.services import dynamodb, lambda_svc, sqs
+from ministack.services.cloudformation import provisioners
+
+from afterwrite_cli.local.emulator import BACKLOG_PATH
+
+Original = Callable[..., Any]
+
+
+def correct_dynamodb() -> None:
+    for write in ("_partiql_insert", "_partiql_update"):
+        _wrap(dynamodb, write, _stream_partiql_write)
+
+
+def correct_gateway() -> None:
+    _wrap(iam_actions, "dynamodb_transaction_checks", _authorize_each_statement)
+    _wrap(iam_actions, "extract_iam_action", _authorize_sqs_batches)
+    _wrap(lambda_svc, "_execute_function", _retry_reported_failures)
+    _wrap(lambda_svc, "get_state", _forget_stream_positions)
+    _wrap(dynamodb, "_emit_stream_event", _wake_poller)
+    _wrap(provisioners, "_cw_metric_alarm_record", _accept_metric_math)
+    _wrap(app, "_handle_pre_body_request", _serve_backlog)
+
+
+def _wrap(module: Any, name: str, correction: Callable[..., Any]) -> None:
+    setattr(module, name, partial(correction, getattr(module, name)))
+
+
+def _stream_partiql_write(original: Original, table: Any, parsed: Any, *rest: Any) -> Any:
+    """On AWS a PartiQL write appears in the stream like any other."""
+    named = parsed.get("item") or {name: value for name, _, value in parsed["conditions"]}
+    named = named["M"] if set(named) == {"M"} else named
+    partition = dynamodb._extract_key_val(named.get(table["pk_name"]))
+    sort = dynamodb._extract_key_val(named.get(table["sk_name"])) if table["sk_name"] else None
+    before = table["items"].get(partition, {}).get(sort or "__no_sort__")
+    reply = original(table, parsed, *rest)
+    after = table["items"].get(partition, {}).get(sort or "__no_sort__")
+    if after is not before:
+        dynamodb._emit_stream_event(
+            parsed["table"], "MODIFY" if before else "INSERT", before, after
+        )
+    return reply
+
+
+def _authorize_each_statement(
+    original: Original, action: str, body: bytes, region: str, account: str
+) -> Any:
+    """On AWS each statement of a batch needs its own PartiQL action, on its own table."""
+    if action != "dynamodb:BatchExecuteStatement":
+        return original(action, body, region, account)
+    texts = {statement["Statement"] for statement in json.loads(body)["Statements"]}
+    tables = f"arn:aws:dynamodb:{region}:{account}:table/"
+    return [
+        (f"dynamodb:PartiQL{text.split()[0].title()}", tables + _table_of(text)) for text in texts
+    ]
+
+
+def _authorize_sqs_batches(original: Original, service: str, *request: Any) -> Any:
+    """On AWS, sqs:SendMessage also covers SendMessageBatch, and so on."""
+    action = original(service, *request)
+    return action.removesuffix("Batch") if service == "sqs" and action else action
+
+
+def _table_of(statement: str) -> str:
+    words = statement.split()
+    after = next(n for n, word in enumerate(words) if word.upper() in {"INTO", "UPDATE", "FROM"})
+    return words[after + 1].strip('"')
+
+
+def _retry_reported_failures(original: Original, function: Any, event: Any) -> Any:
+    """On AWS, stream records named in batchItemFailures come again. ministack would drop them."""
+    result = original(function, event)
+    body = result.get("body")
+    if isinstance(body, dict) and body.get("batchItemFailures") and _called_by_stream_poller():
+        return result | {"error": True}
+    return result
+
+
+def _called_by_stream_poller() -> bool:
+    return "_poll_loop" in threading.current_thread().name
+
+
+def _forget_stream_positions(original: Original) -> Any:
+    """Records are not saved at a stop, so saved positions would skip that many new ones."""
+    state = original()
+    del state["dynamodb_stream_positions"]
+    return state
+
+
+def _accept_metric_math(original: Original, name: str, properties: Any) -> Any:
+    """ministack refuses an alarm over several metrics. It keeps this one for the first of them."""
+    metrics = [
+        query["MetricStat"] for query in properties.get("Metrics", []) if "MetricStat" in query
+    ]
+    return original(
+        name, properties | {"Metrics": None} | (metrics[0]["Metric"] if metrics else {})
+    )
+
+
+def _wake_poller(original: Original, *arguments: Any, **options: Any) -> None:
+    original(*arguments, **options)
+    lambda_svc._esm_wake.set()
+
+
+async def _serve_backlog(original: Original, method: str, path: str, *rest: Any) -> Any:
+    """Stands in for CloudWatch's IteratorAge."""
+    if path != BACKLOG_PATH:
+        return await original(method, path, *rest)
+    backlog = {mapping["UUID"]: _backlog(mapping) for _, _, mapping in lambda_svc._iter_all_esms()}
+    return 200, {"Content-Type": "application/json"}, json.dumps(backlog).encode()
+
+
+def _backlog(mapping: Any) -> dict[str, Any]:
+    source = mapping["EventSourceArn"]
+    if ":dynamodb:" in source:
+        position = lambda_svc._dynamodb_stream_positions.get(mapping["UUID"], 0)
+        records = dynamodb.stream_records_since(source.split("/")[1], position, 10**9)
+        left = len(records)
+        oldest = records[0]["dynamodb"]["ApproximateCreationDateTime"] if records else time.time()
+    else:
+        messages = list(
+            sqs._queues.get(sqs._queue_url(source.split(":")[-1]), {}).get("messages", [])
+        )
+        ready = [message for message in messages if message["visible_at"] <= time.time()]
+        left = len(ready) + lambda_svc._esm_inflight.get(mapping["UUID"], 0)
+        oldest = min((message["sent_at"] for message in ready), default=time.time())
+    age = max(0, int(time.time() - oldest))
+    return {"records": left, "seconds": age, "enabled": mapping.get("Enabled", True)}

@@ -1,0 +1,172 @@
+"""Start, reach and stop the emulator's process."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from http.client import HTTPConnection
+from typing import Any
+
+import psutil
+
+from afterwrite.core import aws
+from afterwrite_cli.local.home import CREDENTIAL, REGION, Home
+from afterwrite_cli.output import Refusal
+
+HOST = "127.0.0.1"
+BACKLOG_PATH = "/_afterwrite/backlog"
+_SERVER = "afterwrite_cli.local.server"
+
+
+def wait_until(ready: Callable[[], object], seconds: float) -> bool:
+    give_up = time.monotonic() + seconds
+    while not ready():
+        if time.monotonic() > give_up:
+            return False
+        time.sleep(0.05)
+    return True
+
+
+@dataclass(frozen=True)
+class Emulator:
+    home: Home
+
+    @property
+    def endpoint(self) -> str:
+        return f"http://{HOST}:{self.home.read().port}"
+
+    def variables(self) -> dict[str, str]:
+        """What sends an AWS SDK here, and nowhere else."""
+        return {
+            "AWS_ENDPOINT_URL": self.endpoint,
+            "AWS_REGION": REGION,
+            "AWS_DEFAULT_REGION": REGION,
+            "AWS_ACCESS_KEY_ID": CREDENTIAL,
+            "AWS_SECRET_ACCESS_KEY": CREDENTIAL,
+            "AWS_CONFIG_FILE": os.devnull,
+            "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
+
+    def environment(self) -> dict[str, str]:
+        """This process's, less any profile, endpoint or proxy that could lead to real AWS."""
+        kept = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.upper().startswith(("AWS_", "SAM_")) and not name.upper().endswith("_PROXY")
+        }
+        return kept | self.variables() | {"SAM_CLI_TELEMETRY": "0", "NO_PROXY": "*"}
+
+    def capture_this_process(self) -> None:
+        environment = self.environment()
+        os.environ.clear()
+        os.environ.update(environment)
+        aws.reconnect()
+
+    def is_running(self) -> bool:
+        return self._process() is not None
+
+    def start(self, *, outlive_us: bool) -> None:
+        self.home.save(port=_free_port(self.home.read().port))
+        self.home.scratch.mkdir(parents=True, exist_ok=True)
+        owner = [] if outlive_us else [str(os.getpid())]
+        with self.home.log.open("wb") as log:
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", _SERVER, str(self.home.path), *owner],
+                env=self.environment() | self._server_variables(),
+                cwd=self.home.path,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,  # its workers share the group, so one signal ends them all
+            )
+        self.home.save(pid=process.pid)
+        wait_until(lambda: process.poll() is not None or self._answers(), 120)
+        if process.poll() is not None or not self._answers():
+            self.stop(save=False)
+            raise Refusal(f"The emulator did not start. Its log is {self.home.log}")
+
+    def stop(self, *, save: bool) -> None:
+        if (process := self._process()) is None:
+            return
+        family = [process, *process.children(recursive=True)]
+        if save:
+            process.terminate()
+            wait_until(lambda: not _lives(process), 300)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        wait_until(lambda: not any(map(_lives, family)), 10)
+        shutil.rmtree(self.home.scratch, ignore_errors=True)
+        self.home.save(pid=None)
+
+    def backlog(self) -> dict[str, dict[str, Any]]:
+        """By mapping id: `records` not yet handled, their `seconds` of age, and `enabled`."""
+        return dict(self._get(BACKLOG_PATH))
+
+    def drain(self, seconds: float) -> bool:
+        """Wait until every enabled mapping has handled all that it can."""
+
+        def idle() -> bool:
+            return not any(left["records"] and left["enabled"] for left in self.backlog().values())
+
+        return wait_until(idle, seconds)
+
+    def texts(self) -> list[dict[str, Any]]:
+        """What SNS was asked to send."""
+        by_phone = self._get("/_ministack/sns/sms-messages")["sms_messages"]
+        return [text for texts in by_phone.values() for text in texts]
+
+    def _server_variables(self) -> dict[str, str]:
+        return {
+            "AUTH": "true",
+            "BIND_HOST": HOST,
+            "GATEWAY_PORT": str(self.home.read().port),
+            "MINISTACK_HOST": HOST,
+            "MINISTACK_REGION": REGION,
+            "SFTP_ENABLED": "0",
+            "IOT_MTLS_ENABLED": "0",
+            "LAMBDA_EXECUTOR": "local",
+            "PERSIST_STATE": "1",
+            "STATE_DIR": str(self.home.data / "state"),
+            "S3_PERSIST": "1",
+            "S3_DATA_DIR": str(self.home.data / "s3"),
+            "TMPDIR": str(self.home.scratch),
+        }
+
+    def _process(self) -> psutil.Process | None:
+        """Ours only if its command line says so: after a reboot the pid may be anyone's."""
+        if pid := self.home.read().pid:
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                if _SERVER in process.cmdline() and process.cwd() == str(self.home.path):
+                    return process
+        return None
+
+    def _answers(self) -> bool:
+        with suppress(OSError):
+            return bool(self._get("/_ministack/health"))
+        return False
+
+    def _get(self, path: str) -> Any:
+        with closing(HTTPConnection(HOST, self.home.read().port, timeout=60)) as connection:
+            connection.request("GET", path)
+            return json.load(connection.getresponse())
+
+
+def _lives(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def _free_port(preferred: int) -> int:
+    with suppress(OSError), socket.create_server((HOST, preferred)) as probe:
+        return int(probe.getsockname()[1])
+    return _free_port(0)

@@ -1,0 +1,74 @@
+"""The folder that holds one local stack."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import BaseModel
+
+STACK_NAME = "afterwrite"
+REGION = "us-east-1"
+CREDENTIAL = "test"
+
+
+class State(BaseModel):
+    port: int = 0
+    pid: int | None = None
+    parameters: dict[str, str] = {}
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @classmethod
+    def default(cls) -> "Home":
+        return cls(Path(os.environ.get("AFTERWRITE_HOME") or ".afterwrite").expanduser().resolve())
+
+    @property
+    def data(self) -> Path:
+        return self.path / "emulator-data"
+
+    @property
+    def build(self) -> Path:
+        return self.path / "local-build"
+
+    @property
+    def scratch(self) -> Path:
+        return self.path / "emulator-tmp"
+
+    @property
+    def log(self) -> Path:
+        return self.path / "emulator.log"
+
+    @property
+    def sam_env(self) -> Path:
+        return self.path / "sam-env.json"
+
+    @property
+    def _state(self) -> Path:
+        return self.path / "state.json"
+
+    def lock(self) -> FileLock:
+        """Held while the stack starts or stops."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        return FileLock(self.path / "lock")
+
+    def read(self) -> State:
+        return (
+            State.model_validate_json(self._state.read_bytes()) if self._state.exists() else State()
+        )
+
+    def save(self, **changes: object) -> None:
+        draft = self._state.with_suffix(".new")
+        draft.write_text(self.read().model_copy(update=changes).model_dump_json(), encoding="utf-8")
+        draft.replace(self._state)
+
+    def wipe(self) -> None:
+        """Remove what we made and nothing else: the home may be a folder with other files in it."""
+        for folder in (self.data, self.build, self.scratch):
+            shutil.rmtree(folder, ignore_errors=True)
+        for file in (self.log, self.sam_env, self._state):
+            file.unlink(missing_ok=True)

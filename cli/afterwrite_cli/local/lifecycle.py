@@ -1,0 +1,114 @@
+"""Bring a local stack up and down."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from afterwrite.core import aws
+from afterwrite_cli import project
+from afterwrite_cli.local import parameters, sam_invoke
+from afterwrite_cli.local.emulator import Emulator
+from afterwrite_cli.local.home import STACK_NAME, Home
+from afterwrite_cli.output import Refusal, warn, working
+from afterwrite_cli.stack import Stack, connect_local
+
+_DRAIN_SECONDS = 60
+
+
+def up(home: Home, chosen: Mapping[str, str], *, outlive_us: bool = True) -> Stack:
+    """Parameters that were set before keep their values."""
+    emulator = Emulator(home)
+    with home.lock():
+        chosen = {**home.read().parameters, **chosen}
+        values = parameters.complete(chosen)
+        if not emulator.is_running():
+            with working("Starting the emulator"):
+                emulator.start(outlive_us=outlive_us)
+        with working("sam build"):
+            project.copy_to(home.build)
+            _sam(emulator, "build")
+        with working("sam deploy"):
+            _remove_failed_creation(emulator)
+            _deploy(emulator, values | {"EndpointUrl": emulator.endpoint})
+        home.save(parameters=chosen)
+        stack = connect_local(home)
+        sam_invoke.write_env_file(stack, home)
+        return stack
+
+
+def down(home: Home, *, wipe: bool) -> None:
+    emulator = Emulator(home)
+    with home.lock():
+        if emulator.is_running() and not wipe:
+            with working("Finishing work in progress"):
+                if not emulator.drain(_DRAIN_SECONDS):
+                    warn("Some stream records were not handled. After up, run: afterwrite verify")
+        emulator.stop(save=not wipe)
+        if wipe:
+            home.wipe()
+
+
+@contextmanager
+def throwaway(chosen: Mapping[str, str] | None = None) -> Iterator[Stack]:
+    """A stack that leaves no file and no process behind."""
+    with TemporaryDirectory(prefix="afterwrite-") as folder:
+        home = Home(Path(folder).resolve())
+        try:
+            yield up(home, chosen or {}, outlive_us=False)
+        finally:
+            Emulator(home).stop(save=False)
+
+
+def _remove_failed_creation(emulator: Emulator) -> None:
+    """CloudFormation cannot update a stack that never came up."""
+    emulator.capture_this_process()
+    cloudformation = aws.client("cloudformation")
+    for stack in cloudformation.describe_stacks()["Stacks"]:
+        if (stack["StackName"], stack["StackStatus"]) == (STACK_NAME, "ROLLBACK_COMPLETE"):
+            cloudformation.delete_stack(StackName=STACK_NAME)
+            gone = cloudformation.get_waiter("stack_delete_complete")
+            gone.wait(StackName=STACK_NAME, WaiterConfig={"Delay": 1})
+
+
+def _deploy(emulator: Emulator, values: Mapping[str, str]) -> None:
+    # A file, because SAM's command line splits values at spaces and quotes.
+    (emulator.home.build / "parameters.yaml").write_text(json.dumps(values), encoding="utf-8")
+    _sam(
+        emulator,
+        "deploy",
+        f"--stack-name={STACK_NAME}",
+        "--parameter-overrides=file://parameters.yaml",
+        "--capabilities=CAPABILITY_IAM",
+        "--resolve-s3",
+        "--no-confirm-changeset",
+        "--no-fail-on-empty-changeset",
+    )
+
+
+def _sam(emulator: Emulator, *arguments: str) -> None:
+    settings = {
+        "LAYER_FOR": "emulator",
+        "LAYER_PYTHON": sys.executable,
+        "SAM_CLI_POLL_DELAY": "0.2",
+    }
+    result = subprocess.run(
+        [sys.executable, "-m", "samcli", *arguments],
+        cwd=emulator.home.build,
+        env=emulator.environment() | settings,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    )
+    if result.returncode:
+        log = emulator.home.build / "sam.log"
+        log.write_text(result.stdout, encoding="utf-8")
+        lines = result.stdout.strip().splitlines()
+        first_fault = next((n for n, line in enumerate(lines) if "_FAILED" in line), None)
+        ending = "\n".join(lines[-8:] if first_fault is None else lines[first_fault:][:8])
+        raise Refusal(f"sam {arguments[0]} failed:\n{ending}\nThe whole output is in {log}")

@@ -1,0 +1,27 @@
+"""The emulator's process: python -m afterwrite_cli.local.server HOME [OWNER_PID]."""
+
+import os
+import signal
+import sys
+import threading
+import time
+
+from ministack import app
+
+from afterwrite_cli.local import corrections
+
+
+def end_with(owner: int) -> None:
+    """Leave no process behind, even if the owner is killed before it can stop us."""
+    while os.getppid() == owner:
+        time.sleep(0.2)
+    os.killpg(0, signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) > 2:
+        threading.Thread(target=end_with, args=[int(sys.argv[2])], daemon=True).start()
+    del sys.argv[1:]
+    corrections.correct_dynamodb()
+    corrections.correct_gateway()
+    app.main()

@@ -1,0 +1,51 @@
+"""The command's entry point."""
+
+import signal
+import sys
+
+import typer
+from botocore.exceptions import BotoCoreError, ClientError
+from pydantic import ValidationError
+
+from afterwrite.core.errors import BadRecord, TryAgain, explain
+from afterwrite_cli.commands import (
+    chat,
+    demo,
+    failures,
+    inbox,
+    local,
+    reminders,
+    rentals,
+    sms,
+    status,
+    verify,
+)
+from afterwrite_cli.output import Refusal, warn
+
+app = typer.Typer(
+    help="Everything that must happen after a write to DynamoDB. "
+    "Commands act on the local stack unless you pass --stack NAME.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for module in (demo, local, reminders, inbox, status, verify):
+    app.add_typer(module.app)
+app.add_typer(rentals.app, name="rentals")
+app.add_typer(sms.app, name="sms")
+app.add_typer(chat.app, name="chat")
+app.add_typer(failures.app, name="failures")
+
+
+def main() -> None:
+    # Unwind on SIGTERM as on Ctrl-C, so that a throwaway stack is cleaned up.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="afterwrite")
+    except (BadRecord, TryAgain, ClientError, ValidationError) as error:
+        warn(f"Error: {explain(error)}")
+        sys.exit(1)
+    except (Refusal, BotoCoreError, OSError) as error:
+        warn(f"Error: {error}")
+        sys.exit(1)

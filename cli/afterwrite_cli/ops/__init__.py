@@ -1,0 +1,1 @@
+"""See and repair: what the failures, status and verify commands do."""

@@ -1,0 +1,64 @@
+"""The rent roll as it stands: who, where, paid until, and the next reminder."""
+
+from collections.abc import Iterator
+from datetime import date, timedelta
+
+from boto3.dynamodb.conditions import Key
+
+from afterwrite.core.batching import chunked, in_parallel
+from afterwrite.core.errors import BadRecord
+from afterwrite.core.items import Item
+from afterwrite.rentals import rules, tenants
+from afterwrite.rentals.books import Books
+from afterwrite.rentals.items import ALL_PROPERTIES, ALL_TENANTS, PROPERTY, TENANT
+from afterwrite.rentals.rules import Lease
+
+COLUMNS = ("tenant", "status", "property", "paidUntil", "nextReminder")
+_EMPTY_ROW = dict.fromkeys(("tenantId", "propertyId", "propertyStatus", *COLUMNS))
+
+
+def rows(books: Books) -> Iterator[Item]:
+    """One for each lease, each tenant with none, and each property that was never let."""
+    listed = books.tenants.items(Key("GSI1PK").eq(ALL_PROPERTIES), index="GSI1")
+    properties = {item["PK"].removeprefix(PROPERTY): item for item in listed}
+    never_let = dict(properties)
+    for chunk in chunked(books.tenants.items(Key("GSI2PK").eq(ALL_TENANTS), index="GSI2"), 100):
+        for tenant_rows in in_parallel(lambda tenant: _tenant_rows(books, tenant), chunk):
+            for row in tenant_rows:
+                never_let.pop(row["propertyId"], None)
+                yield row | _where(row["propertyId"], properties.get(row["propertyId"], {}))
+    yield from (_EMPTY_ROW | _where(*vacant) for vacant in never_let.items())
+
+
+def _tenant_rows(books: Books, tenant: Item) -> list[Item]:
+    tenant_id, today = tenant["PK"].removeprefix(TENANT), books.policy.today()
+    who = _EMPTY_ROW | {
+        "tenantId": tenant_id,
+        "tenant": tenant.get("name"),
+        "status": tenant.get("status"),
+    }
+    try:
+        leases = rules.current(tenants.make_plan(books, tenant_id, today).leases)
+    except BadRecord:
+        return [who | {"paidUntil": "unreadable"}]
+    return [
+        who
+        | {
+            "propertyId": lease.property_id,
+            "paidUntil": lease.end,
+            "nextReminder": _next_reminder(books, tenant_id, lease, today),
+        }
+        for lease in leases
+    ] or [who]
+
+
+def _next_reminder(books: Books, tenant_id: str, lease: Lease, today: date) -> date | None:
+    due = tenants.due_reminders(tenant_id, [lease], today, books.policy)
+    if due and not books.outbox.known(due):
+        return today
+    return rules.next_reminder(lease, today + timedelta(days=1), books.policy)
+
+
+def _where(property_id: str | None, item: Item) -> Item:
+    shown = item.get("address") or property_id
+    return {"propertyId": property_id, "property": shown, "propertyStatus": item.get("status")}

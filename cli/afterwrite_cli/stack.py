@@ -1,0 +1,119 @@
+"""A deployed stack, local or on AWS: its resources, settings and functions."""
+
+import base64
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any
+
+import boto3
+import typer
+from botocore.config import Config
+
+from afterwrite.core import aws
+from afterwrite_cli.local.emulator import Emulator
+from afterwrite_cli.local.home import STACK_NAME, Home
+from afterwrite_cli.output import Refusal
+
+StackName = Annotated[
+    str | None,
+    typer.Option("--stack", metavar="NAME", help="Act on this AWS stack, not the local one."),
+]
+
+_LONGEST_FUNCTION_SECONDS = 900
+_CATCH_UP_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Invocation:
+    response: Any
+    failed: bool
+    logs: str
+
+
+@dataclass(frozen=True)
+class Stack:
+    name: str
+    emulator: Emulator | None = None  # None on AWS
+
+    @cached_property
+    def outputs(self) -> dict[str, str]:
+        stack = aws.client("cloudformation").describe_stacks(StackName=self.name)["Stacks"][0]
+        return {output["OutputKey"]: output["OutputValue"] for output in stack.get("Outputs", [])}
+
+    def resources(self, kind: str) -> dict[str, str]:
+        """Physical ids by logical id, for one CloudFormation type."""
+        return {
+            resource["LogicalResourceId"]: resource["PhysicalResourceId"]
+            for resource in self._resources
+            if resource["ResourceType"] == kind
+        }
+
+    @property
+    def functions(self) -> dict[str, str]:
+        return self.resources("AWS::Lambda::Function")
+
+    @property
+    def queues(self) -> dict[str, str]:
+        return self.resources("AWS::SQS::Queue")
+
+    def environment(self, function: str) -> dict[str, str]:
+        name = self.functions[function]
+        configuration = aws.client("lambda").get_function_configuration(FunctionName=name)
+        return dict(configuration["Environment"]["Variables"])
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        """SendSms has all the variables that the functions share, and the SMS ones besides."""
+        return self.environment("SendSms")
+
+    def catch_up(self) -> None:
+        """On the local stack, wait for what was written to take effect."""
+        if self.emulator:
+            self.emulator.drain(_CATCH_UP_SECONDS)
+
+    def mappings(self, function: str) -> list[dict[str, Any]]:
+        name = self.functions[function]
+        pages = aws.client("lambda").get_paginator("list_event_source_mappings")
+        return list(pages.paginate(FunctionName=name).search("EventSourceMappings"))
+
+    def invoke(self, function: str, event: object) -> Invocation:
+        if function not in self.functions:
+            raise Refusal(f"No function {function}. There are: {', '.join(sorted(self.functions))}")
+        reply = self._patient_lambda.invoke(
+            FunctionName=self.functions[function], Payload=json.dumps(event), LogType="Tail"
+        )
+        logs = base64.b64decode(reply.get("LogResult", "")).decode(errors="replace")
+        return Invocation(
+            json.loads(reply["Payload"].read() or "null"), "FunctionError" in reply, logs
+        )
+
+    @cached_property
+    def _resources(self) -> list[dict[str, Any]]:
+        pages = aws.client("cloudformation").get_paginator("list_stack_resources")
+        return list(pages.paginate(StackName=self.name).search("StackResourceSummaries"))
+
+    @cached_property
+    def _patient_lambda(self) -> Any:
+        config = Config(read_timeout=_LONGEST_FUNCTION_SECONDS, retries={"total_max_attempts": 1})
+        return boto3.client("lambda", config=config)
+
+
+def connect(name: str | None) -> Stack:
+    """Only an explicit name reaches AWS."""
+    return connect_local(Home.default()) if name is None else Stack(name)
+
+
+def connect_local(home: Home) -> Stack:
+    emulator = Emulator(home)
+    if not emulator.is_running():
+        raise Refusal("The local stack is not running. Start it with: afterwrite up")
+    emulator.capture_this_process()
+    return Stack(STACK_NAME, emulator)
+
+
+def queue_depth(url: str) -> int:
+    """Messages that wait, are delayed, or are being handled."""
+    names = [f"ApproximateNumberOfMessages{state}" for state in ("", "NotVisible", "Delayed")]
+    attributes = aws.client("sqs").get_queue_attributes(QueueUrl=url, AttributeNames=names)
+    return sum(int(attributes["Attributes"].get(name, 0)) for name in names)
