@@ -195,6 +195,7 @@ Globals:
         INBOX_TABLE: !Ref InboxTable
         DELIVERIES_TABLE: !Ref DeliveriesTable
         FAN_OUT_QUEUE: !Ref FanOutQueue
+        TRIPS_TABLE: !Ref TripsTable
         TIME_ZONE: !Ref TimeZone
         GRACE_DAYS: !Ref GraceDays
         # The comma keeps an empty list apart from an unset variable.
@@ -804,6 +805,72 @@ Resources:
       LogGroupName: !Sub /aws/lambda/${AWS::StackName}-ContinueFanOut
       RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
 
+  # ---- Trips -------------------------------------------------------------------------------------
+
+  # Trips, their entries, and each collaborator's copy of a trip.
+  TripsTable:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      SSESpecification: {SSEEnabled: true}
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+      StreamSpecification: {StreamViewType: NEW_AND_OLD_IMAGES}
+      AttributeDefinitions:
+        - {AttributeName: PK, AttributeType: S}
+        - {AttributeName: SK, AttributeType: S}
+      KeySchema: [{AttributeName: PK, KeyType: HASH}, {AttributeName: SK, KeyType: RANGE}]
+
+  PropagateTrip:
+    Type: AWS::Serverless::Function
+    Properties:
+      Description: Carries a trip's changes to its collaborators, and cascades its deletion.
+      FunctionName: !Sub ${AWS::StackName}-PropagateTrip
+      CodeUri: functions/propagate_trip
+      Role: !GetAtt PropagateTripRole.Arn
+      LoggingConfig: {LogGroup: !Ref PropagateTripLogs}
+      Events:
+        Stream:
+          Type: DynamoDB
+          Properties:
+            Stream: !GetAtt TripsTable.StreamArn
+            StartingPosition: TRIM_HORIZON
+            BatchSize: 100
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            BisectBatchOnFunctionError: true
+            MaximumRetryAttempts: 20
+            MaximumRecordAgeInSeconds: 82800
+            DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
+            FilterCriteria:
+              Filters:
+                - Pattern: '{"eventName":["MODIFY","REMOVE"],"dynamodb":{"Keys":{"SK":{"S":["config"]}}}}'
+
+  PropagateTripRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref WriteLogs, !Ref WriteFailures]
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator", "dynamodb:ListStreams"]
+                Resource: !GetAtt TripsTable.StreamArn
+              - Effect: Allow
+                Action: ["dynamodb:GetItem", "dynamodb:Query", "dynamodb:PartiQLUpdate", "dynamodb:DeleteItem", "dynamodb:BatchWriteItem"]
+                Resource: !GetAtt TripsTable.Arn
+
+  PropagateTripLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-PropagateTrip
+      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
+
   # ---- Alarms. docs/operations.md says what to do about each -------------------------------------
 
   AlarmTopic:
@@ -827,6 +894,7 @@ Resources:
         - {Id: m1, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref UpdatePropertyStatus}]}}}
         - {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref UpdateTenantStatus}]}}}
         - {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref FanOutMessage}]}}}
+        - {Id: m4, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref PropagateTrip}]}}}
       ComparisonOperator: GreaterThanThreshold
       Threshold: 300000
       EvaluationPeriods: 3
@@ -845,6 +913,7 @@ Resources:
         - {Id: m4, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref SendPaymentReminder}]}}}
         - {Id: m5, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref SendSms}]}}}
         - {Id: m6, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref ContinueFanOut}]}}}
+        - {Id: m7, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref PropagateTrip}]}}}
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       EvaluationPeriods: 1
@@ -891,6 +960,7 @@ Resources:
         - {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref UpdateTenantStatus}]}}}
         - {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref FanOutMessage}]}}}
         - {Id: m4, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref SendPaymentReminder}]}}}
+        - {Id: m5, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref PropagateTrip}]}}}
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       EvaluationPeriods: 1
@@ -986,5 +1056,7 @@ Outputs:
     Value: !If [CreateUsers, !Ref UsersTable, !Ref ExistingUsersTable]
   InboxTable:
     Value: !Ref InboxTable
+  TripsTable:
+    Value: !Ref TripsTable
   AlarmTopic:
     Value: !Ref AlarmTopic

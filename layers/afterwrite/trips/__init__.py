@@ -1,1 +1,1 @@
-"""."""
+"""Shared trips: their items, table access and propagation."""

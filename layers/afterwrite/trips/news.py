@@ -1,0 +1,40 @@
+"""What a record of the Trips stream means."""
+
+from dataclasses import dataclass
+
+from afterwrite.core.changes import Change
+from afterwrite.core.items import Item
+from afterwrite.trips.items import CONFIG, Trip
+
+
+@dataclass(frozen=True)
+class TripChanged:
+    trip: Trip
+    version: str
+    removed: frozenset[str]
+
+
+@dataclass(frozen=True)
+class TripDeleted:
+    trip_id: str
+    collaborators: frozenset[str]
+
+
+News = TripChanged | TripDeleted
+
+
+def read_news(change: Change) -> News | None:
+    if change.keys.get("SK") != CONFIG or not isinstance(change.keys.get("PK"), str):
+        return None
+    before = _collaborators(change.old)
+    if change.new is None:
+        return TripDeleted(change.keys["PK"], before)
+    trip = Trip.of_config(change.new)
+    return TripChanged(trip, trip.version(change.version), before - set(trip.collaborators))
+
+
+def _collaborators(config: Item | None) -> frozenset[str]:
+    """Lenient, so that a damaged config can still be deleted with all that is its own."""
+    listed = (config or {}).get("collaborators")
+    users = listed if isinstance(listed, list | set) else ()
+    return frozenset(user for user in users if isinstance(user, str))
