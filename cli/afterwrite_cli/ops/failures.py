@@ -65,11 +65,14 @@ def redrive(stack: Stack, failure: Failure) -> tuple[bool, str]:
     result = stack.invoke(failure.function, failure.event | {"redrive": True})
     if result.failed or result.response.get("batchItemFailures"):
         return False, f"it did not finish; see the logs of {failure.function}"
-    still_bad = failure.id in result.response.get("setAside", [])
+    bad = result.response.get("setAside", [])
+    still_bad = failure.id in bad
     if still_bad and not _superseded(stack, failure):
         return False, "it failed again; correct the item, or discard the entry"
     failure.remove()
-    return True, "a later write has superseded it" if still_bad else "it succeeded"
+    if still_bad:
+        return True, "a later write has superseded it"
+    return True, f"it ran, and {len(bad)} bad records are now listed" if bad else "it succeeded"
 
 
 def _failures(stack: Stack, held: dict[str, dict[str, str]]) -> Iterator[Failure]:
@@ -143,9 +146,9 @@ def _delete_message(url: str, handles: dict[str, str], message_id: str) -> None:
 
 
 def _dead_letter(function: str, message: Item) -> tuple[Any, str, Item | None]:
-    body: Any = {}
-    with suppress(ValueError):
-        body = json.loads(message["Body"])
+    body: Item = {}
+    with suppress(ValueError, TypeError):
+        body = dict(json.loads(message["Body"]))
     if function == "SendPaymentReminder":
         # Lambda wraps the event that it gave up on. The scheduler passes on its own as it was.
         run = body.get("requestPayload", body)
@@ -154,7 +157,8 @@ def _dead_letter(function: str, message: Item) -> tuple[Any, str, Item | None]:
     record = {"messageId": message["MessageId"], "body": message["Body"]}
     what = "text (its reason is in sms list)" if function == "SendSms" else "fan-out job"
     reason = f"A {what} used up its retries. Mend the cause in the function's logs, then redrive."
-    return body, reason, {"Records": [record]}
+    keys = {name: value for name, value in body.items() if name != "text"}
+    return keys, reason, {"Records": [record]}
 
 
 def _superseded(stack: Stack, failure: Failure) -> bool:

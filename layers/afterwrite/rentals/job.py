@@ -92,7 +92,8 @@ def _scheduled_date(books: Books, run: Run) -> date:
 def _steps(books: Books, run: Run) -> Iterator[tuple[Position, list[Item]]]:
     """Handfuls of items, each with the position just after it."""
     if run.only:
-        yield run.resume, books.tenants.get_many([run.only])
+        item = books.tenants.get(run.only)
+        yield run.resume, [item] if item else []
         return
     phases = list(_INDEXES)
     for phase in phases[phases.index(run.resume.phase) :]:

@@ -86,6 +86,11 @@ def is_ours(epoch_seconds: float, policy: Policy) -> bool:
     return policy.adopted_at is None or epoch_seconds >= int(policy.adopted_at.timestamp())
 
 
+def is_our_day(day: date, policy: Policy) -> bool:
+    """The day of the adoption counts."""
+    return is_ours(datetime.combine(day, time.max, policy.time_zone).timestamp(), policy)
+
+
 def double_let_until(payments: Sequence[Payment]) -> date | None:
     """The last day that two tenants have both paid for. Sharing a handover day is no overlap."""
     leader: Payment | None = None  # reaches furthest so far

@@ -153,7 +153,9 @@ def _lease_from_before_payments(tenancy: Tenancy, policy: Policy) -> list[Lease]
     payments = [*tenancy.payments.values(), *tenancy.in_table.values()]
     ends = [payment.expires_on for payment in payments] + account.former_ends
     explained = any(rules.month_before(end) == notify_on for end in ends)
-    if notify_on and has_status(profile, "Active") and account.receipts_owed and not explained:
+    # Our first sight may come before the stream's, so a payment's own date has to show it is new.
+    is_new = account.receipts_owed or all(rules.is_our_day(p.paid_on, policy) for p in payments)
+    if notify_on and has_status(profile, "Active") and is_new and not explained:
         return [rules.implied_lease(notify_on)]
     return []
 

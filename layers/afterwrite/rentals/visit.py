@@ -41,8 +41,9 @@ class Visit:
         known = self.books.outbox.known(
             text_id for ids in due.values() for text_id in sorted(ids or [])
         )
-        finished = {text.id for text in known.values() if text.status != "queued"}
-        with_news = {key: listed[key] for key, ids in due.items() if ids is None or ids - finished}
+        with_news = {
+            key: listed[key] for key, ids in due.items() if ids is None or ids - known.keys()
+        }
         plans = self._each(with_news, tenants.make_plan)
         wanted = [text for plan in plans for text in self._texts(plan)]
         if self.dry_run:

@@ -25,10 +25,9 @@ class Outbox:
         """Returns those that are new. Safe to repeat, however much later."""
         known = self.known(text.id for text in texts)
         new = list({text.id: text for text in texts if text.id not in known}.values())
+        # The job goes first and can make its own record, so no crash leaves a record with no job.
+        self.jobs.send(SendJob(id=text.id, text=text) for text in new)
         statements.execute(statements.insert(self.records, queued(text)) for text in new)
-        # One that is still queued may have lost its job to a crash just here.
-        waiting = [text for text in known.values() if text.status == "queued"]
-        self.jobs.send(SendJob(id=text.id) for text in new + waiting)
         return new
 
     def all(self) -> Iterator[Text]:

@@ -44,10 +44,10 @@ class Text(Model):
 
 
 class SendJob(Model):
-    """What the queue carries. The outbox sends only the id, so no number and no words."""
+    """What the queue carries. Never a phone number: that is read just before sending."""
 
     id: str
-    text: Text | None = None  # lets a job that was written by hand bring its own record
+    text: Text | None = None  # for when there is no record yet
 
 
 def outcome(status: Status, reason: str | None = None) -> Mapping[str, Any]:

@@ -50,17 +50,11 @@ class Sender:
     phone_for: Callable[[Text], object]  # as it is stored right now; may raise Withheld
 
     def send(self, delivery: Delivery) -> None:
-        job, records = delivery.job, self.outbox.records
-        if job.text:
-            records.put(queued(job.text), Attr("id").not_exists())
-        item = records.get({"id": job.id})
-        if item is None:
-            raise BadRecord(f"there is no text {job.id}")
-        text = Text.model_validate(item)
+        text = self._record_of(delivery.job)
         if text.status != "queued":
             return
         if text.abandoned:
-            self._record(text, sns.Outcome("unknown", ABANDONED), _claimed_by(text.claim))
+            self._store(text, sns.Outcome("unknown", ABANDONED), _claimed_by(text.claim))
             return
         if text.claim:
             self._come_back(delivery)  # to find that sender's result, or its death
@@ -70,9 +64,19 @@ class Sender:
             self._come_back(delivery, min(wait, _LONGEST_WAIT))
         phone = self._phone(text)
         if isinstance(phone, sns.Outcome):
-            self._record(text, phone, _claimed_by(None))
+            self._store(text, phone, _claimed_by(None))
         elif not self._publish_once(text, phone):
             self._come_back(delivery)
+
+    def _record_of(self, job: SendJob) -> Text:
+        records, key = self.outbox.records, {"id": job.id}
+        item = records.get(key)
+        if item is None and job.text:
+            records.put(queued(job.text), Attr("id").not_exists())
+            item = records.get(key)
+        if item is None:
+            raise BadRecord(f"there is no text {job.id}")
+        return Text.model_validate(item)
 
     def _phone(self, text: Text) -> str | sns.Outcome:
         """The number to text, or why there is none."""
@@ -106,10 +110,10 @@ class Sender:
             raise
         result = sns.publish(phone, text.text, self.sending)
         with overtime():
-            self._record(text, result, Attr("claim").eq(claim))
+            self._store(text, result, Attr("claim").eq(claim))
         return result.status != "queued"
 
-    def _record(self, text: Text, result: sns.Outcome, when: ConditionBase) -> None:
+    def _store(self, text: Text, result: sns.Outcome, when: ConditionBase) -> None:
         # Counted first: an alarm too many is better than a crash that leaves none.
         count("Retried" if result.status == "queued" else f"{result.status.title()}Texts")
         release = UNCLAIMED if result.status == "queued" else {}

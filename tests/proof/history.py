@@ -1,0 +1,46 @@
+"""A seeded history of writes, in days."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+from afterwrite.core.table import Table
+
+FIRST_DAY = datetime(2028, 1, 20, 0, 30, tzinfo=UTC)
+
+
+@dataclass
+class Day:
+    """`calm` writes are those whose result rightly depends on what has been delivered so far.
+
+    They are made first, with the stack at rest. The `writes` race with the functions.
+    """
+
+    start: datetime
+    calm: list[Callable] = field(default_factory=list)
+    writes: list[Callable] = field(default_factory=list)
+    raced: set[str] = field(default_factory=set)  # causes of texts that a later write overtakes
+
+    def after(self, days):
+        return Day(self.start + timedelta(days=days))
+
+
+def put(table, item):
+    item = dict(item)
+    return lambda world: Table(table).put(item)
+
+
+def update(table, key, values):
+    return lambda world: Table(table).update(key, values)
+
+
+def delete(table, key):
+    return lambda world: Table(table).delete(key)
+
+
+def rows(items, without=()):
+    """Items by key, less the attributes that only order the writers."""
+    return {
+        f"{item['PK']} {item['SK']}": {n: value for n, value in item.items() if n not in without}
+        for item in items
+    }

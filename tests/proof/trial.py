@@ -1,0 +1,158 @@
+"""One history, run twice: cleanly, and under faults. Each day must end the same in both."""
+
+import random
+import time
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from unittest.mock import patch
+
+from botocore.exceptions import BotoCoreError, ClientError
+
+from afterwrite.core.errors import TryAgain
+from tests.proof import chat, rentals, texts, trips
+from tests.proof.history import FIRST_DAY
+from tests.world.faults import Faults
+from tests.world.ops import Operator
+from tests.world.tasks import Died, Task
+from tests.world.world import Broken, World
+
+DOMAINS = (rentals, chat, rentals, chat, trips)
+_MOST_STEPS = 3000
+
+
+@dataclass
+class Verdict:
+    seed: int
+    problems: list[str]
+    injected: Counter  # faults in single calls
+    upsets: Counter  # what else was done to the run
+    published: int
+    unknown: int
+
+    def __str__(self):
+        replay = f"Replay it with: make soak ARGS='--first {self.seed} --histories 1'"
+        return "\n".join([f"Seed {self.seed} failed:", *self.problems[:10], replay])
+
+
+def trial(seed):
+    domain = DOMAINS[seed % len(DOMAINS)]
+    history = domain.History(random.Random(seed))
+    with ExitStack() as patches:
+        for module, values in history.patches.items():
+            patches.enter_context(patch.multiple(module, **values))
+        with World(start=FIRST_DAY) as world:
+            clean = [_live(world, history, day, world.settle, world.settle) for day in history.days]
+        with World(start=FIRST_DAY, seed=seed, shards=1 + seed % 3) as world:
+            storm = Storm(world, domain.FUNCTIONS)
+            try:
+                faulty = [
+                    _live(world, history, d, storm.gust, storm.blow_out) for d in history.days
+                ]
+                problems = list(_compare(history, clean, faulty))
+                drift = [d for d in Operator(world).verify() if d.repairable]
+                problems += [f"lost: verify says of {d.keys} that {d.problem}" for d in drift]
+            except Broken as rule:
+                problems = [f"broken: {rule}"]
+            unknown = texts.Texts.of(world).words("unknown").total()
+    if unknown > storm.faults.struck["SendSms"]:
+        problems.append(f"lost: {unknown} texts are unknown, with too few faults to explain it")
+    published = len(world.services.texts)
+    return Verdict(seed, problems, storm.faults.injected, storm.upsets, published, unknown)
+
+
+def _live(world, history, day, after_each_write, at_the_end):
+    world.move_to(day.start)
+    for write in day.calm:
+        write(world)
+    for write in day.writes:
+        write(world)
+        after_each_write()
+    at_the_end()
+    Operator(world).redrive()  # a batch may hold a bad record, which is then an entry of its own
+    left = Operator(world).redrive()
+    world.settle()
+    assert time.time() < day.start.timestamp() + 23 * 3600, "the day ran into the next"
+    failures = {f"failure of {each.function} on {each.keys}": True for each in left}
+    return history.look(world) | failures, texts.Texts.of(world)
+
+
+def _compare(history, clean, faulty):
+    excused = set()
+    for day, (due, due_texts), (found, found_texts) in zip(
+        history.days, clean, faulty, strict=True
+    ):
+        for key in sorted(due.keys() | found.keys()):
+            if due.get(key) != found.get(key):
+                kind = "lost" if key in due else "doubled"
+                yield f"{kind}: {day.start:%F} {key} is {found.get(key)}, should be {due.get(key)}"
+        excused |= texts.overtaken(day.raced, due_texts, found_texts)
+        yield from texts.problems(due_texts, found_texts, excused)
+
+
+class Storm:
+    """Faults in calls, and around them replays, outages, and an operator who does not wait."""
+
+    def __init__(self, world, functions):
+        self.world, self.functions = world, functions
+        self.random = random.Random(f"storm {world.seed}")
+        self.faults = Faults(world, world.seed, rate=self.random.choice([0.03, 0.08, 0.2]))
+        self.upsets = Counter()
+        for mapping in world.streams.values():
+            mapping.batch_size = partial(self.random.randint, 1)
+
+    def gust(self):
+        world, operator = self.world, Operator(self.world)
+        world.intercept = self.faults
+        upsets = {
+            "replay": (0.2, self._replay),
+            "outage": (0.08, self._outage),
+            "redrive": (0.05, partial(self._command, operator.redrive)),
+            "repair": (0.04, partial(self._command, partial(operator.verify, repair=True))),
+        }
+        for name, (chance, upset) in upsets.items():
+            if self.random.random() < chance:
+                self.upsets[name] += 1
+                upset()
+        self._steps(self.random.choice([0, 0, 3, 10, 40]), patience=20)
+
+    def blow_out(self):
+        self._replay()
+        self._steps(_MOST_STEPS, patience=1000)
+        self.world.intercept = None
+        self.world.settle()
+        self.upsets["given up by Lambda or SQS"] += sum(
+            "gave up" in failure.reason or "used up" in failure.reason
+            for failure in Operator(self.world).failures()
+        )
+
+    def _steps(self, count, patience):
+        for _ in range(count):
+            if not self.world.step(patience=patience):
+                return
+            running = [task.function for task in self.world.tasks if task and task.function]
+            self.upsets["steps with one function running twice"] += len(set(running)) < len(running)
+
+    def _replay(self):
+        """Any old records, in any order."""
+        for function, mapping in self.world.streams.items():
+            if function in self.functions and mapping.history:
+                mapping.replay(self.random.choices(mapping.history, k=self.random.randint(1, 3)))
+        for queue in self.world.services.queues.values():
+            if queue.sent and "RedrivePolicy" in queue.settings:
+                queue.send(self.random.choice(queue.sent).body)
+
+    def _outage(self):
+        """Long enough for Lambda or SQS to give up on whatever is waiting."""
+        if time.gmtime().tm_hour < 8:
+            self.faults.down = {self.random.choice(self.functions)}
+            self._steps(_MOST_STEPS, patience=1000)
+            self.faults.down = set()
+
+    def _command(self, work):
+        def finished(_, error):
+            if error and not isinstance(error, Died | ClientError | BotoCoreError | TryAgain):
+                raise error
+
+        self.world.tasks.append(Task(work, finished))
