@@ -1,5 +1,6 @@
 """The command's entry point."""
 
+import io
 import signal
 import sys
 
@@ -41,6 +42,8 @@ app.add_typer(failures.app, name="failures")
 def main() -> None:
     # Unwind on SIGTERM as on Ctrl-C, so that a throwaway stack is cleaned up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="afterwrite")
     except (BadRecord, TryAgain, ClientError, ValidationError) as error:
