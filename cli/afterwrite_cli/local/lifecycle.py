@@ -1,12 +1,14 @@
 """Bring a local stack up and down."""
 
-import json
+import re
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from samcli.yamlhelper import yaml_dump
 
 from afterwrite.core import aws
 from afterwrite_cli import project
@@ -76,7 +78,8 @@ def _remove_failed_creation(emulator: Emulator) -> None:
 
 def _deploy(emulator: Emulator, values: Mapping[str, str]) -> None:
     # A file, because SAM's command line splits values at spaces and quotes.
-    (emulator.home.build / "parameters.yaml").write_text(json.dumps(values), encoding="utf-8")
+    quoted = {name: _quoted_for_sam(value) for name, value in values.items()}
+    (emulator.home.build / "parameters.yaml").write_text(yaml_dump(quoted), encoding="utf-8")
     _sam(
         emulator,
         "deploy",
@@ -87,6 +90,11 @@ def _deploy(emulator: Emulator, values: Mapping[str, str]) -> None:
         "--no-confirm-changeset",
         "--no-fail-on-empty-changeset",
     )
+
+
+def _quoted_for_sam(value: str) -> str:
+    """Even from a file, SAM drops outer quotes, and a backslash before a space or a quote."""
+    return '"' + re.sub(r"""\\(?=[ "'])""", r"\\\\", value) + '"'
 
 
 def _sam(emulator: Emulator, *arguments: str) -> None:
@@ -109,6 +117,7 @@ def _sam(emulator: Emulator, *arguments: str) -> None:
         log = emulator.home.build / "sam.log"
         log.write_text(result.stdout, encoding="utf-8")
         lines = result.stdout.strip().splitlines()
-        first_fault = next((n for n, line in enumerate(lines) if "_FAILED" in line), None)
+        faults = (n for n, line in enumerate(lines) if re.search("_FAILED|^Error:", line))
+        first_fault = next(faults, None)
         ending = "\n".join(lines[-8:] if first_fault is None else lines[first_fault:][:8])
         raise Refusal(f"sam {arguments[0]} failed:\n{ending}\nThe whole output is in {log}")
