@@ -30,7 +30,8 @@ def plan(rows: Sequence[Row], existing: Iterable[Item], conventions: Conventions
     # Rows with a phone first, so that one without can be matched to them by name.
     for row in sorted(rows, key=lambda row: row.phone is None):
         try:
-            tenant_id, property_id = known.tenant(row, additions), known.property(row, additions)
+            property_id = known.property(row, additions)
+            tenant_id = known.tenant(row, property_id, additions)
         except ValueError as error:
             additions.problems.append(f"row {row.number}, {error}")
             continue
@@ -41,6 +42,7 @@ def plan(rows: Sequence[Row], existing: Iterable[Item], conventions: Conventions
             paid_on=row.paid_on,
             expires_on=row.expires_on,
         )
+        known.renters[property_id].add(tenant_id)
         seen[payment] += 1  # equal rows are equal instalments
         facts = (
             property_id,
@@ -64,11 +66,14 @@ class _Known:
         self.phones: dict[str, dict[str, str | None]] = defaultdict(dict)  # name: id: phone
         self.addresses: dict[str, set[str]] = defaultdict(set)
         self.payments: Counter[Payment] = Counter()
+        self.renters: dict[str, set[str]] = defaultdict(set)  # property id: tenant ids
 
     def learn(self, item: Item) -> None:
         self.places.add(place_of(item))
         if item.get("Type") == "Payment":
-            self.payments[Payment.read(item, self.conventions.zone)] += 1
+            payment = Payment.read(item, self.conventions.zone)
+            self.payments[payment] += 1
+            self.renters[payment.property_id].add(payment.tenant_id)
         elif item.get("Type") == "Property":
             self.addresses[_folded(item.get("address"))].add(items.id_in(item, PROPERTY))
         elif item.get("Type") == "Tenant":
@@ -76,7 +81,7 @@ class _Known:
             namesakes[tenant_id] = None
             namesakes[tenant_id] = to_e164(item.get("phone"), self.conventions.phone_region)
 
-    def tenant(self, row: Row, additions: Additions) -> str:
+    def tenant(self, row: Row, property_id: str, additions: Additions) -> str:
         own_id = digest(_folded(row.tenant), row.phone or "")[:12]
         for tenant_id in (own_id, row.tenant):
             if place_of(items.tenant_key(tenant_id)) in self.places:
@@ -86,6 +91,12 @@ class _Known:
         matches = matches or [key for key, phone in namesakes.items() if phone is None]
         if len(matches) > 1:
             raise ValueError("tenant: several tenants have this name; give the phone, or the id")
+        # More likely a new number than a namesake, and a second tenant would split the lease.
+        if not matches and self.renters[property_id] & set(namesakes):
+            raise ValueError(
+                "phone: a tenant of this name and property has another number; "
+                "use that one, or tell the names apart"
+            )
         if not matches:
             additions.tenants.append(items.new_tenant(own_id, row.tenant, row.phone))
             with suppress(ValueError):

@@ -72,7 +72,7 @@ def read_rows(path: Path, conventions: Conventions) -> tuple[list[Row], list[str
         if [_plain(cell) for cell in header].count(_plain(header[at])) > 1
     ]
     for number, cells in lines:
-        if not any(cells) or cells == header:
+        if not any(cells) or cells == header or _is_total(cells, columns):
             continue
         if any(cells[len(header) :]):
             problems.append(f"row {number}: more cells than headings; is a separator unquoted?")
@@ -92,11 +92,16 @@ def _text(path: Path) -> str:
     if path.stat().st_size > MAX_BYTES:
         raise Refusal(f"{path} is over {MAX_BYTES // 10**6} MB. Split it, and import each part.")
     encodings = ["utf_8", "utf_16", "utf_32", "cp1252"]
-    best = charset_normalizer.from_bytes(
-        path.read_bytes(), cp_isolation=encodings, threshold=1
-    ).best()
+    matches = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=encodings, threshold=1)
+    # Valid UTF-8 is UTF-8, even where another reading has likelier letters.
+    best = next((match for match in matches if match.encoding == "utf_8"), matches.best())
     if best is None or str(best).startswith("PK\x03\x04"):
         raise Refusal(f"{path} is not a CSV file. Save the sheet as CSV UTF-8.")
+    # Another script's code page reads as long runs of accented letters, which no name has.
+    if best.encoding == "cp1252" and re.search(r"[^\0-\x7f\xa0]{3}", str(best)):
+        raise Refusal(f"{path} is in an encoding that cannot be told. Save the sheet as CSV UTF-8.")
+    if not str(best).strip():
+        raise Refusal(f"{path} is empty.")
     return str(best)
 
 
@@ -118,14 +123,22 @@ def _below_header(text: str) -> tuple[Iterator[tuple[int, list[str]]], list[str]
 
 
 def _lines(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    # Strict, or an unclosed quote in a column that we ignore would swallow the rows below it.
+    source = io.StringIO(text, newline="")
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
+    number = 0
     try:
         for number, cells in enumerate(reader, start=1):
             yield number, [" ".join(unicodedata.normalize("NFC", cell).split()) for cell in cells]
     except csv.Error as error:
-        raise Refusal(
-            f"Line {reader.line_num} is not CSV ({error}). Is a quote unclosed?"
-        ) from None
+        raise Refusal(f"Row {number + 1} is not CSV ({error}). Is a quote unclosed?") from None
+
+
+def _is_total(cells: list[str], columns: dict[str, int]) -> bool:
+    dates = (columns["paid on"], columns["expires on"])
+    label = _plain(next(filter(None, cells)))
+    undated = not any(cell for at, cell in enumerate(cells) if at in dates)
+    return undated and label in ("total", "totals", "subtotal", "grandtotal", "sum")
 
 
 def _columns(cells: list[str]) -> dict[str, int]:

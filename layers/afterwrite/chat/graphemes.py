@@ -6,9 +6,9 @@ import regex
 
 SNIPPET_GRAPHEMES = 40
 _SNIPPET_BYTES = 2048  # room for 40 of the longest emoji
-_LOOK_BACK = 4096
 
 _GRAPHEME = regex.compile(r"\X")
+_FLAG = regex.compile(r"\p{Regional_Indicator}{2}")
 
 
 def snippet(text: str, graphemes: int = SNIPPET_GRAPHEMES) -> str:
@@ -20,9 +20,9 @@ def snippet(text: str, graphemes: int = SNIPPET_GRAPHEMES) -> str:
 
 def shorten(text: str, size: int) -> str:
     """The start of `text` that fits in `size` bytes."""
-    if len(text.encode()) <= size:
+    if len(text.encode()) <= max(size, 0):
         return text
     fits = len(text.encode()[: max(size, 0)].decode(errors="ignore"))
-    # Only the end is segmented: a long run of flags takes quadratic time.
-    last = _GRAPHEME.findall(text[max(0, fits - _LOOK_BACK) : fits + 1])[-1]
+    # A long run of flags takes quadratic time. An accented letter has the same boundaries.
+    last = _GRAPHEME.findall(_FLAG.sub("a\u0301", text[: fits + 1]))[-1]
     return text[: fits + 1 - len(last)]

@@ -21,10 +21,10 @@ BLOCK = "block_"
 _STAMP = re.compile(
     r"""
     \d{4}-\d\d-\d\d
-        ([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[+-](0\d|1[0-4]):?(00|30|45))?)?
-    | \d{8}T\d{6}(\.\d{1,9})?Z?
+        ([Tt ]\d\d:\d\d(:\d\d([.,]\d{1,9})?)?OFFSET?)?
+    | \d{8}T\d{6}(\.\d{1,9})?OFFSET?
     | [1-9]\d{9}(\d{3}|\.\d{1,6})?
-    """,
+    """.replace("OFFSET", r"(Z|[+-](0\d|1[0-4]):?(00|30|45)|\+(0\d|1[0-4]))"),
     re.VERBOSE | re.ASCII,
 )
 _OWN_ATTRIBUTES = {"PartitionKey", "SortKey", "sender", "text"}

@@ -4,8 +4,15 @@ import re
 from decimal import Decimal
 
 _LARGEST = Decimal(10) ** 15
-_CURRENCY = r"(?:[A-Za-z]{0,3}[$€£¥₦₹₩₱₵₺₪]|[A-Za-z]{3}|[RN]|kr|zł)?"
-_TYPED = re.compile(rf"{_CURRENCY} ?(\d[\d.,'’ ]*?) ?{_CURRENCY}")
+_MOST_PLACES = 3  # no currency has more; any beyond are a float's noise
+# A month shows that a spreadsheet made a date of the amount. A multiplier must not be dropped.
+_NO_CURRENCY = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mil|mio|mln|lac|tsd)"
+_CURRENCY = (
+    rf"(?:[A-Za-z]{{0,3}}[$€£¥₦₹₩₱₵₺₪₫₴₽฿]|(?!{_NO_CURRENCY})[A-Za-z]{{3}}"
+    r"|[RN]|(?:kr|Rs|Fr)\.?|RM|Rp|Ft|Kč|zł|FCFA)?"
+)
+_TYPED = re.compile(rf"{_CURRENCY} ?(\d[\d.,'’ ]*?)(?:[.,/]-)? ?{_CURRENCY}")
+_EXPONENT = re.compile(r"\d([.,]\d+)?[eE]\+?\d\d?")
 
 
 def read_amount(value: object, decimal_mark: str | None = None) -> Decimal:
@@ -22,6 +29,7 @@ def read_amount(value: object, decimal_mark: str | None = None) -> Decimal:
 
 
 def show_amount(amount: Decimal, currency: str = "") -> str:
+    amount = round(amount, _MOST_PLACES)
     places = max(2, -int(amount.normalize().as_tuple().exponent))
     number = f"{amount:.0f}" if amount == amount.to_integral_value() else f"{amount:.{places}f}"
     return f"{currency} {number}" if currency[-1:].isalpha() else currency + number
@@ -30,8 +38,10 @@ def show_amount(amount: Decimal, currency: str = "") -> str:
 def _typed(text: str, decimal_mark: str | None) -> Decimal:
     if not text:
         raise ValueError("is empty")
-    if re.fullmatch(r"\D{0,4}[-−]\D{0,4}\d.*|\(.*\d.*\)|.*\d-", text):
+    if re.fullmatch(r"\D{0,4}[-−]\D{0,4}\d.*|\(.*\d.*\)|.*\d-", text[:40]):
         return Decimal(-1)
+    if _EXPONENT.fullmatch(text):
+        return Decimal(f"{Decimal(text.replace(',', '.')):f}")
     found = _TYPED.fullmatch(text) if len(text) <= 40 else None
     marks = decimal_mark or ".,"
     readings = {mark: _with_mark(found[1], mark) for mark in marks} if found else {}
@@ -39,7 +49,7 @@ def _typed(text: str, decimal_mark: str | None) -> Decimal:
     if not amounts:
         raise ValueError(f"{text[:40]!r} is not an amount")
     # 1,200 is twelve hundred wherever rent is paid. 1.200 may be that, or 1.2 to three places.
-    if len(set(amounts)) > 1 and "." in text:
+    if found and len(set(amounts)) > 1 and "." in found[1]:
         raise ValueError(f"{text!r} is ambiguous; write it with no thousands separator")
     return amounts[0]
 

@@ -1,6 +1,7 @@
-"""Phone numbers as people type them, in E.164."""
+"""Phone numbers as people type them, in E.164. A doubt is refused: it could text a stranger."""
 
 import re
+from decimal import Decimal
 
 import phonenumbers
 from phonenumbers import PhoneNumber, ValidationResult
@@ -9,18 +10,18 @@ REGIONS = phonenumbers.SUPPORTED_REGIONS
 
 # With fewer digits, a national number could pass for a stranger's in another country.
 _DIGITS_WITH_COUNTRY_CODE = 11
+_LONGEST = 100
+# A label such as (home), an extension, or the .0 of a number that has been through a float.
+_AFTER_THE_NUMBER = re.compile(
+    r"(?i)(?<=\d)(\W\D*|\D{3,}|[ ,;(]*(x|ext\.?|extension|#)[ =:]*\d+\D*|\.0)$"
+)
 
 
 def to_e164(typed: object, region: str | None) -> str:
     """Raises ValueError with the cause, which never quotes the number."""
-    text = "" if typed is None else str(typed).strip()
-    if not text:
-        raise ValueError("the phone number is missing")
-    text = re.sub(r"^\W*?00(?!11)", "+", text)  # 00 dials abroad, but Australia's prefix is 0011
+    text = _number_in(typed)
     has_plus = bool(re.search("[+＋]", text))
-    readings = [_possible(text, region)]
-    if not has_plus and len(re.findall(r"\d", text)) >= _DIGITS_WITH_COUNTRY_CODE:
-        readings.append(_possible(f"+{text}", None))
+    readings = [_possible(text, region), None if has_plus else _with_plus(text, region)]
     possible = [number for number in readings if number is not None]
     valid = [number for number in possible if phonenumbers.is_valid_number(number)]
     spellings = {
@@ -34,6 +35,39 @@ def to_e164(typed: object, region: str | None) -> str:
     if has_plus or region:
         raise ValueError("the phone number is impossible: wrong length or unknown country")
     raise ValueError("the phone number is impossible or has no country code (see PhoneRegion)")
+
+
+def _number_in(typed: object) -> str:
+    text = f"{typed:f}" if isinstance(typed, Decimal) else str(typed or "").strip()
+    if not text:
+        raise ValueError("the phone number is missing")
+    if len(text) > _LONGEST:
+        raise ValueError("the phone number is impossible: it is far too long")
+    if re.fullmatch(r"\d[.,]\d+[eE]\+?\d+", text):
+        raise ValueError("the phone number has been rounded by a spreadsheet; format it as text")
+    text = _AFTER_THE_NUMBER.sub("", text)
+    # The library would drop the letters, or dial them as on a keypad.
+    if re.search(r"\d.*[^\W\d_]", text):
+        raise ValueError("the phone number has letters among its digits")
+    return re.sub(r"^\W*?00(?!11)", "+", text)  # 00 dials abroad, but Australia's prefix is 0011
+
+
+def _with_plus(text: str, region: str | None) -> PhoneNumber | None:
+    """The number, if it starts with a country code and only the plus is left out."""
+    groups = re.findall(r"\d+", text)
+    if len("".join(groups)) < _DIGITS_WITH_COUNTRY_CODE:
+        return None
+    number = _possible("+" + "".join(groups), None)
+    if number is None or not phonenumbers.is_valid_number(number):
+        return None
+    # 202 555 01434 is a slip of the finger at home, not +20 in Egypt.
+    code = str(number.country_code)
+    return number if len(groups) == 1 or groups[0] == code or _is_run_on(code, region) else None
+
+
+def _is_run_on(code: str, region: str | None) -> bool:
+    """Whether a country code may be typed with no gap after it, as in 1202 555 0143."""
+    return region is None or code == str(phonenumbers.country_code_for_region(region))
 
 
 def _possible(text: str, region: str | None) -> PhoneNumber | None:

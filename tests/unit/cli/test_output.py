@@ -1,0 +1,42 @@
+import json
+import unicodedata
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from afterwrite_cli import output
+
+HOSTILE = "\x1b[2J\x9b31m\x07\u202e[bold]:smile:[/nothing]"
+SHOWN = r"\x1b[2J\x9b31m\x07\u202e[bold]:smile:[/nothing]"
+
+
+@pytest.mark.parametrize(
+    "show", [output.say, output.warn, lambda text: output.print_table([{"id": text}], ["id"])]
+)
+def test_a_users_text_is_neither_a_control_nor_markup(show, capsys):
+    show(HOSTILE)
+    assert SHOWN in "".join(capsys.readouterr())
+
+
+def test_a_users_text_cannot_add_a_line(capsys):
+    output.say("one\r\ntwo")
+    assert capsys.readouterr().out == "one\\r\\ntwo\n"
+
+
+@given(st.text())
+def test_no_control_character_is_printable(text):
+    assert "Cc" not in map(unicodedata.category, output.printable(text))
+
+
+def test_every_script_is_left_as_it_is():
+    text = "José 田中 مينا 👨\u200d👩\u200d👧"
+    assert output.printable(text) == text
+
+
+def test_json_is_exact_and_holds_no_control_character(capsys):
+    output.print_json([HOSTILE, Decimal(3), Decimal("1.5"), b"\x00\xff", {"b", "a"}], indent=None)
+    line = capsys.readouterr().out.removesuffix("\n")
+    assert json.loads(line) == [HOSTILE, 3, 1.5, "AP8=", ["a", "b"]]
+    assert line.isprintable()

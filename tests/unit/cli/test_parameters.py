@@ -1,0 +1,61 @@
+import re
+
+import pytest
+
+from afterwrite.core.errors import BadSetting
+from afterwrite.rentals.settings import Policy, Wording
+from afterwrite.sms.phones import REGIONS
+from afterwrite.sms.settings import Sending
+from afterwrite_cli import project
+from afterwrite_cli.local import parameters
+from afterwrite_cli.output import Refusal
+
+BAD = [
+    ("TimeZone", "Lagos"),
+    ("TimeZone", "GMT+1"),
+    ("SenderId", "Land Lord"),
+    ("SenderId", "12345"),
+    ("SenderId", "TwelveLetter"),
+    ("PhoneRegion", "UK"),
+    ("PhoneRegion", "+1"),
+    ("QuietHours", "9pm-8am"),
+    ("ReminderDays", "a week"),
+    ("ReceiptText", "Hi {nmae}"),
+    ("ReminderText", "Hi {name}"),
+    ("ReminderText", "Pay {amount} by {date}"),
+]
+
+
+def cloudformation_accepts(name, value):
+    return bool(re.fullmatch(project.template()["Parameters"][name]["AllowedPattern"], value))
+
+
+@pytest.mark.parametrize(("name", "value"), BAD)
+def test_the_template_refuses_a_bad_value_by_name(name, value):
+    assert not cloudformation_accepts(name, value)
+    assert name in project.template()["Parameters"][name]["ConstraintDescription"]
+
+
+@pytest.mark.parametrize(("name", "value"), [*BAD, ("TimeZone", "Europe/Pariss")])
+def test_a_function_refuses_a_bad_value_by_name(name, value):
+    given = parameters.complete({}) | {name: value}
+    with pytest.raises(BadSetting, match=name):
+        for settings in (Policy, Wording, Sending):
+            settings.from_parameters(given)
+
+
+def test_the_template_knows_every_phone_region():
+    assert all(cloudformation_accepts("PhoneRegion", region) for region in REGIONS)
+
+
+def test_a_name_may_be_in_any_case_and_a_value_may_hold_an_equals_sign():
+    assert parameters.parse(["receipttext=a=b"]) == {"ReceiptText": "a=b"}
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [("TimeZone", "Name=value"), ("Zone=UTC", "TimeZone"), ("EndpointUrl=", "No parameter")],
+)
+def test_what_cannot_be_set_is_refused(typed, cause):
+    with pytest.raises(Refusal, match=cause):
+        parameters.parse([typed])
