@@ -64,6 +64,7 @@ def trial(seed):
 
 def _live(world, history, day, after_each_write, at_the_end):
     world.move_to(day.start)
+    world.expire_items()
     for write in day.calm:
         write(world)
     for write in day.writes:

@@ -23,6 +23,7 @@ from botocore.retries.quota import RetryQuota
 from ministack.services import dynamodb
 
 from afterwrite.core import aws
+from afterwrite.core.table import Table
 from afterwrite.core.telemetry import logger
 from afterwrite_cli import project
 from tests.world import privacy, wire
@@ -82,6 +83,15 @@ class World:
 
     def items(self, table):
         return self.services.tables.items(table)
+
+    def expire_items(self):
+        """DynamoDB's TTL, which may come at any time after an item's moment."""
+        for name, table in self.deployment.tables.items():
+            attribute = table.get("TimeToLiveSpecification", {}).get("AttributeName")
+            keys = [key["AttributeName"] for key in table["KeySchema"]]
+            for item in self.items(name):
+                if item.get(attribute, math.inf) < time.time():
+                    Table(name).delete({key: item[key] for key in keys})
 
     def move_to(self, moment):
         seconds = moment.timestamp() if isinstance(moment, datetime) else moment
