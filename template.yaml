@@ -108,6 +108,39 @@ Parameters:
     AllowedPattern: (?i)^(off|([01]?\d|2[0-3]) *- *([01]?\d|2[0-3]))?$
     ConstraintDescription: QuietHours must be two hours such as 21-08, or off
 
+  # API
+  EnableApi:
+    Description: Whether to open the HTTP and WebSocket APIs. Off, the stack has no endpoint.
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+  JwtIssuer:
+    Description: The iss of an OpenID Connect provider's tokens. Empty makes a Cognito user pool.
+    Type: String
+    Default: ""
+    AllowedPattern: ^(https://\S+|http://127\.0\.0\.1[:/]\S+)?$
+    ConstraintDescription: JwtIssuer must be an https URL
+  JwtAudience:
+    Description: The aud, or else the client_id, that this provider's tokens must have.
+    Type: String
+    Default: ""
+  ApiRateLimit:
+    Description: Requests a second, over all callers, for each HTTP method and for new sockets.
+    Type: Number
+    Default: 100
+    MinValue: 1
+  ApiBurstLimit:
+    Description: Requests that may come at once, above that rate.
+    Type: Number
+    Default: 200
+    MinValue: 1
+  CorsOrigins:
+    Description: Web origins that may call the HTTP API, with commas between. Empty allows none.
+    Type: String
+    Default: ""
+    AllowedPattern: ^(\*|https?://[^\s,/]+(,https?://[^\s,/]+)*)?$
+    ConstraintDescription: CorsOrigins must be * or origins such as https://a.example,https://b.example
+
   # Tables that already exist
   ExistingTenantsTable:
     Description: The name of a tenant-service table to use in place of a new one.
@@ -160,6 +193,11 @@ Rules:
     Assertions:
       - Assert: !Not [!Equals [!Ref ExistingChatsStreamArn, ""]]
         AssertDescription: ExistingChatsTable needs ExistingChatsStreamArn
+  OwnProvider:
+    RuleCondition: !Not [!Equals [!Ref JwtIssuer, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref JwtAudience, ""]]
+        AssertDescription: JwtIssuer needs JwtAudience
 
 Conditions:
   CreateTenants: !Equals [!Ref ExistingTenantsTable, ""]
@@ -167,6 +205,10 @@ Conditions:
   CreateUsers: !Equals [!Ref ExistingUsersTable, ""]
   MailAlarms: !Not [!Equals [!Ref AlarmEmail, ""]]
   WatchReminders: !Not [!Equals [!Ref ReminderAlarmHours, "0"]]
+  OnAws: !Equals [!Ref EndpointUrl, ""]
+  ServeApi: !Equals [!Ref EnableApi, "true"]
+  CreateUserPool: !And [!Condition ServeApi, !Equals [!Ref JwtIssuer, ""]]
+  AllowCors: !Not [!Equals [!Ref CorsOrigins, ""]]
 
 Mappings:
   Stages:
@@ -196,6 +238,9 @@ Globals:
         DELIVERIES_TABLE: !Ref DeliveriesTable
         FAN_OUT_QUEUE: !Ref FanOutQueue
         TRIPS_TABLE: !Ref TripsTable
+        ACCOUNTS_TABLE: !Ref AccountsTable
+        CHATS_INDEX: !Ref ChatsIndex
+        USERS_INDEX: !Ref UsersIndex
         TIME_ZONE: !Ref TimeZone
         GRACE_DAYS: !Ref GraceDays
         # The comma keeps an empty list apart from an unset variable.
@@ -871,6 +916,478 @@ Resources:
       LogGroupName: !Sub /aws/lambda/${AWS::StackName}-PropagateTrip
       RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
 
+  # ---- HTTP API ----------------------------------------------------------------------------------
+
+  # Usernames' owners, friend requests, stories and open sockets. It outlasts turning the API off.
+  AccountsTable:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      BillingMode: PAY_PER_REQUEST
+      SSESpecification: {SSEEnabled: true}
+      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+      StreamSpecification: {StreamViewType: NEW_AND_OLD_IMAGES}
+      TimeToLiveSpecification: {AttributeName: expiresAt, Enabled: true}
+      AttributeDefinitions:
+        - {AttributeName: PK, AttributeType: S}
+        - {AttributeName: SK, AttributeType: S}
+      KeySchema: [{AttributeName: PK, KeyType: HASH}, {AttributeName: SK, KeyType: RANGE}]
+
+  UserPool:
+    Type: AWS::Cognito::UserPool
+    Condition: CreateUserPool
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      UserPoolName: !Ref AWS::StackName
+      AdminCreateUserConfig: {AllowAdminCreateUserOnly: true}
+      UsernameConfiguration: {CaseSensitive: false}
+
+  UserPoolClient:
+    Type: AWS::Cognito::UserPoolClient
+    Condition: CreateUserPool
+    Properties:
+      UserPoolId: !Ref UserPool
+      ExplicitAuthFlows: [ALLOW_USER_SRP_AUTH, ALLOW_ADMIN_USER_PASSWORD_AUTH, ALLOW_REFRESH_TOKEN_AUTH]
+      PreventUserExistenceErrors: ENABLED
+
+  HttpApi:
+    Type: AWS::ApiGatewayV2::Api
+    Condition: ServeApi
+    Properties:
+      Name: !Ref AWS::StackName
+      ProtocolType: HTTP
+      CorsConfiguration: !If
+        - AllowCors
+        - AllowOrigins: !Split [",", !Ref CorsOrigins]
+          AllowMethods: [GET, POST, PUT, DELETE]
+          AllowHeaders: [authorization, content-type, idempotency-key]
+          MaxAge: 3600
+        - !Ref AWS::NoValue
+
+  HttpStage:
+    Type: AWS::ApiGatewayV2::Stage
+    Condition: ServeApi
+    Properties:
+      ApiId: !Ref HttpApi
+      StageName: $default
+      AutoDeploy: true
+      DefaultRouteSettings: {ThrottlingRateLimit: !Ref ApiRateLimit, ThrottlingBurstLimit: !Ref ApiBurstLimit}
+
+  HttpAuthorizer:
+    Type: AWS::ApiGatewayV2::Authorizer
+    Condition: ServeApi
+    Properties:
+      ApiId: !Ref HttpApi
+      Name: jwt
+      AuthorizerType: JWT
+      IdentitySource: [$request.header.Authorization]
+      JwtConfiguration:
+        Issuer: !If [CreateUserPool, !Sub "https://cognito-idp.${AWS::Region}.amazonaws.com/${UserPool}", !Ref JwtIssuer]
+        Audience: [!If [CreateUserPool, !Ref UserPoolClient, !Ref JwtAudience]]
+
+  HttpIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Condition: ServeApi
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt Api.Arn
+      PayloadFormatVersion: "2.0"
+
+  # One route for each method. ANY would also put browsers' preflight requests behind the token.
+  HttpGetRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Condition: ServeApi
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /{proxy+}
+      AuthorizationType: JWT
+      AuthorizerId: !Ref HttpAuthorizer
+      Target: !Sub integrations/${HttpIntegration}
+
+  HttpPostRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Condition: ServeApi
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /{proxy+}
+      AuthorizationType: JWT
+      AuthorizerId: !Ref HttpAuthorizer
+      Target: !Sub integrations/${HttpIntegration}
+
+  HttpPutRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Condition: ServeApi
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: PUT /{proxy+}
+      AuthorizationType: JWT
+      AuthorizerId: !Ref HttpAuthorizer
+      Target: !Sub integrations/${HttpIntegration}
+
+  HttpDeleteRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Condition: ServeApi
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: DELETE /{proxy+}
+      AuthorizationType: JWT
+      AuthorizerId: !Ref HttpAuthorizer
+      Target: !Sub integrations/${HttpIntegration}
+
+  Api:
+    Type: AWS::Serverless::Function
+    Condition: ServeApi
+    Properties:
+      Description: Serves every route of the HTTP API.
+      FunctionName: !Sub ${AWS::StackName}-Api
+      CodeUri: functions/api
+      Role: !GetAtt ApiRole.Arn
+      LoggingConfig: {LogGroup: !Ref ApiLogs}
+      MemorySize: 1024
+      Timeout: 29
+
+  ApiPermission:
+    Type: AWS::Lambda::Permission
+    Condition: ServeApi
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref Api
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  ApiRole:
+    Type: AWS::IAM::Role
+    Condition: ServeApi
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref WriteLogs]
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:ConditionCheckItem"]
+                Resource: !GetAtt AccountsTable.Arn
+              - Effect: Allow
+                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem", "dynamodb:ConditionCheckItem"]
+                Resource: !Sub
+                  - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}
+                  - Name: !If [CreateUsers, !Ref UsersTable, !Ref ExistingUsersTable]
+              - Effect: Allow
+                Action: ["dynamodb:Query"]
+                Resource: !Sub
+                  - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/${UsersIndex}
+                  - Name: !If [CreateUsers, !Ref UsersTable, !Ref ExistingUsersTable]
+              - Effect: Allow
+                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem", "dynamodb:PartiQLInsert"]
+                Resource: !Sub
+                  - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}
+                  - Name: !If [CreateChats, !Ref ChatsTable, !Ref ExistingChatsTable]
+              - Effect: Allow
+                Action: ["dynamodb:Query"]
+                Resource: !Sub
+                  - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/${ChatsIndex}
+                  - Name: !If [CreateChats, !Ref ChatsTable, !Ref ExistingChatsTable]
+              - Effect: Allow
+                Action: ["dynamodb:GetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:UpdateItem"]
+                Resource: !GetAtt InboxTable.Arn
+              - Effect: Allow
+                Action: ["dynamodb:Query"]
+                Resource: [!Sub "${InboxTable.Arn}/index/Recent", !Sub "${InboxTable.Arn}/index/Unread"]
+              - Effect: Allow
+                Action: ["dynamodb:GetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem", "dynamodb:ConditionCheckItem"]
+                Resource: !GetAtt TripsTable.Arn
+
+  ApiLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: ServeApi
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-Api
+      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
+
+  FanOutStory:
+    Type: AWS::Serverless::Function
+    Condition: ServeApi
+    Properties:
+      Description: Copies each story to its author's friends.
+      FunctionName: !Sub ${AWS::StackName}-FanOutStory
+      CodeUri: functions/fan_out_story
+      Role: !GetAtt FanOutStoryRole.Arn
+      LoggingConfig: {LogGroup: !Ref FanOutStoryLogs}
+      Events:
+        Stream:
+          Type: DynamoDB
+          Properties:
+            Stream: !GetAtt AccountsTable.StreamArn
+            StartingPosition: TRIM_HORIZON
+            BatchSize: 100
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            BisectBatchOnFunctionError: true
+            MaximumRetryAttempts: 20
+            MaximumRecordAgeInSeconds: 82800
+            DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
+            FilterCriteria:
+              Filters:
+                - Pattern: '{"eventName":["INSERT"],"dynamodb":{"Keys":{"PK":{"S":[{"prefix":"story#"}]}}}}'
+
+  FanOutStoryRole:
+    Type: AWS::IAM::Role
+    Condition: ServeApi
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref WriteLogs, !Ref WriteFailures]
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator", "dynamodb:ListStreams"]
+                Resource: !GetAtt AccountsTable.StreamArn
+              - Effect: Allow
+                Action: ["dynamodb:GetItem", "dynamodb:UpdateItem"]
+                Resource: !GetAtt AccountsTable.Arn
+              - Effect: Allow
+                Action: ["dynamodb:Query", "dynamodb:BatchGetItem"]
+                Resource: !Sub
+                  - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}
+                  - Name: !If [CreateUsers, !Ref UsersTable, !Ref ExistingUsersTable]
+              - Effect: Allow
+                Action: ["dynamodb:BatchWriteItem"]
+                Resource: !GetAtt InboxTable.Arn
+
+  FanOutStoryLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: ServeApi
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-FanOutStory
+      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
+
+  # ---- Live push ---------------------------------------------------------------------------------
+
+  SocketApi:
+    Type: AWS::ApiGatewayV2::Api
+    Condition: ServeApi
+    Properties:
+      Name: !Sub ${AWS::StackName}-live
+      ProtocolType: WEBSOCKET
+      RouteSelectionExpression: $request.body.action
+
+  # Leave its execution logging off: that would record the query string, which holds the token.
+  SocketStage:
+    Type: AWS::ApiGatewayV2::Stage
+    Condition: ServeApi
+    DependsOn: [SocketConnectRoute, SocketDisconnectRoute]
+    Properties:
+      ApiId: !Ref SocketApi
+      StageName: live
+      AutoDeploy: true
+      DefaultRouteSettings: {ThrottlingRateLimit: !Ref ApiRateLimit, ThrottlingBurstLimit: !Ref ApiBurstLimit}
+
+  SocketAuthorizer:
+    Type: AWS::ApiGatewayV2::Authorizer
+    Condition: ServeApi
+    Properties:
+      ApiId: !Ref SocketApi
+      Name: jwt
+      AuthorizerType: REQUEST
+      IdentitySource: [route.request.querystring.token]
+      AuthorizerUri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${AuthorizeSocket.Arn}/invocations
+
+  SocketIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Condition: ServeApi
+    Properties:
+      ApiId: !Ref SocketApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${TrackSocket.Arn}/invocations
+
+  SocketConnectRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Condition: ServeApi
+    Properties:
+      ApiId: !Ref SocketApi
+      RouteKey: $connect
+      AuthorizationType: CUSTOM
+      AuthorizerId: !Ref SocketAuthorizer
+      Target: !Sub integrations/${SocketIntegration}
+
+  SocketDisconnectRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Condition: ServeApi
+    Properties:
+      ApiId: !Ref SocketApi
+      RouteKey: $disconnect
+      Target: !Sub integrations/${SocketIntegration}
+
+  AuthorizeSocket:
+    Type: AWS::Serverless::Function
+    Condition: ServeApi
+    Properties:
+      Description: Checks the token of a WebSocket that asks to connect.
+      FunctionName: !Sub ${AWS::StackName}-AuthorizeSocket
+      CodeUri: functions/authorize_socket
+      Role: !GetAtt AuthorizeSocketRole.Arn
+      LoggingConfig: {LogGroup: !Ref AuthorizeSocketLogs}
+      Timeout: 29
+      Environment:
+        Variables:
+          JWT_ISSUER: !If [CreateUserPool, !Sub "https://cognito-idp.${AWS::Region}.amazonaws.com/${UserPool}", !Ref JwtIssuer]
+          JWT_AUDIENCE: !If [CreateUserPool, !Ref UserPoolClient, !Ref JwtAudience]
+          JWT_PROVIDER_URL: !If
+            - CreateUserPool
+            - !If [OnAws, !Sub "https://cognito-idp.${AWS::Region}.amazonaws.com/${UserPool}", !Sub "${EndpointUrl}/${UserPool}"]
+            - !Ref JwtIssuer
+
+  AuthorizeSocketPermission:
+    Type: AWS::Lambda::Permission
+    Condition: ServeApi
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref AuthorizeSocket
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${SocketApi}/authorizers/${SocketAuthorizer}
+
+  AuthorizeSocketRole:
+    Type: AWS::IAM::Role
+    Condition: ServeApi
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref WriteLogs]
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["dynamodb:GetItem"]
+                Resource: !GetAtt AccountsTable.Arn
+
+  AuthorizeSocketLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: ServeApi
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-AuthorizeSocket
+      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
+
+  TrackSocket:
+    Type: AWS::Serverless::Function
+    Condition: ServeApi
+    Properties:
+      Description: Keeps the list of each user's open WebSockets.
+      FunctionName: !Sub ${AWS::StackName}-TrackSocket
+      CodeUri: functions/track_socket
+      Role: !GetAtt TrackSocketRole.Arn
+      LoggingConfig: {LogGroup: !Ref TrackSocketLogs}
+      Timeout: 29
+
+  TrackSocketPermission:
+    Type: AWS::Lambda::Permission
+    Condition: ServeApi
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref TrackSocket
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${SocketApi}/*
+
+  TrackSocketRole:
+    Type: AWS::IAM::Role
+    Condition: ServeApi
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref WriteLogs]
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["dynamodb:BatchGetItem", "dynamodb:UpdateItem"]
+                Resource: !GetAtt AccountsTable.Arn
+
+  TrackSocketLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: ServeApi
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-TrackSocket
+      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
+
+  PushMessage:
+    Type: AWS::Serverless::Function
+    Condition: ServeApi
+    Properties:
+      Description: Tells open WebSockets about new, edited and deleted messages.
+      FunctionName: !Sub ${AWS::StackName}-PushMessage
+      CodeUri: functions/push_message
+      Role: !GetAtt PushMessageRole.Arn
+      LoggingConfig: {LogGroup: !Ref PushMessageLogs}
+      Environment:
+        Variables:
+          AWS_ENDPOINT_URL_APIGATEWAYMANAGEMENTAPI: !If
+            - OnAws
+            - !Sub https://${SocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/${SocketStage}
+            - !Sub ${EndpointUrl}/_aws/execute-api/${SocketApi}/${SocketStage}
+      Events:
+        Stream:
+          Type: DynamoDB
+          Properties:
+            Stream: !GetAtt InboxTable.StreamArn
+            StartingPosition: TRIM_HORIZON
+            BatchSize: 1000
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            BisectBatchOnFunctionError: true
+            MaximumRetryAttempts: 20
+            MaximumRecordAgeInSeconds: 82800
+            DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
+            FilterCriteria:
+              Filters:
+                - Pattern: '{"eventName":["INSERT","MODIFY"],"dynamodb":{"Keys":{"PK":{"S":[{"prefix":"thread#"}]}}}}'
+
+  PushMessageRole:
+    Type: AWS::IAM::Role
+    Condition: ServeApi
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref WriteLogs, !Ref WriteFailures]
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator", "dynamodb:ListStreams"]
+                Resource: !GetAtt InboxTable.StreamArn
+              - Effect: Allow
+                Action: ["dynamodb:BatchGetItem"]
+                Resource: !GetAtt InboxTable.Arn
+              - Effect: Allow
+                Action: ["dynamodb:BatchGetItem", "dynamodb:UpdateItem"]
+                Resource: !GetAtt AccountsTable.Arn
+              - Effect: Allow
+                Action: ["execute-api:ManageConnections"]
+                Resource: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${SocketApi}/${SocketStage}/*/@connections/*
+
+  PushMessageLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: ServeApi
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-PushMessage
+      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
+
   # ---- Alarms. docs/operations.md says what to do about each -------------------------------------
 
   AlarmTopic:
@@ -1027,6 +1544,87 @@ Resources:
       EvaluationPeriods: !Ref ReminderAlarmHours
       TreatMissingData: breaching
 
+  # The API's functions may not exist, so they have alarms of their own.
+  ApiStreamLagAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: ServeApi
+    Properties:
+      AlarmDescription: Stories or pushes are over five minutes behind. Run afterwrite status.
+      AlarmActions: [!Ref AlarmTopic]
+      Metrics:
+        - {Id: worst, Expression: MAX(METRICS())}
+        - {Id: m1, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref FanOutStory}]}}}
+        - {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref PushMessage}]}}}
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 300000
+      EvaluationPeriods: 3
+      TreatMissingData: notBreaching
+
+  ApiFunctionErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: ServeApi
+    Properties:
+      AlarmDescription: A function of the API crashed or timed out. Read its log.
+      AlarmActions: [!Ref AlarmTopic]
+      Metrics:
+        - {Id: worst, Expression: MAX(METRICS())}
+        - {Id: m1, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref Api}]}}}
+        - {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref AuthorizeSocket}]}}}
+        - {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref TrackSocket}]}}}
+        - {Id: m4, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref FanOutStory}]}}}
+        - {Id: m5, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref PushMessage}]}}}
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+
+  ApiFailureDeliveryAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: ServeApi
+    Properties:
+      AlarmDescription: Lambda could not store a failed batch of stories or pushes. Check the failure bucket.
+      AlarmActions: [!Ref AlarmTopic]
+      Metrics:
+        - {Id: worst, Expression: MAX(METRICS())}
+        - {Id: m1, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref FanOutStory}]}}}
+        - {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref PushMessage}]}}}
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+
+  ApiServerErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: ServeApi
+    Properties:
+      AlarmDescription: The HTTP API keeps answering 5xx. Read the Api function's log.
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: AWS/ApiGateway
+      MetricName: 5xx
+      Dimensions: [{Name: ApiId, Value: !Ref HttpApi}]
+      Statistic: Sum
+      Period: 60
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 3
+      TreatMissingData: notBreaching
+
+  FailedPushesAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: ServeApi
+    Properties:
+      AlarmDescription: Pushes keep being dropped. Read the PushMessage function's log.
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: afterwrite
+      MetricName: FailedPushes
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 60
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 3
+      TreatMissingData: notBreaching
+
   Dashboard:
     Type: AWS::CloudWatch::Dashboard
     Properties:
@@ -1058,5 +1656,22 @@ Outputs:
     Value: !Ref InboxTable
   TripsTable:
     Value: !Ref TripsTable
+  AccountsTable:
+    Value: !Ref AccountsTable
+  ApiUrl:
+    Condition: ServeApi
+    Value: !If [OnAws, !GetAtt HttpApi.ApiEndpoint, !Sub "${EndpointUrl}/_aws/execute-api/${HttpApi}"]
+  WebSocketUrl:
+    Condition: ServeApi
+    Value: !If
+      - OnAws
+      - !Sub ${SocketApi.ApiEndpoint}/${SocketStage}
+      - !Sub ["ws${Rest}/_aws/execute-api/${SocketApi}/${SocketStage}", {Rest: !Select [1, !Split [http, !Ref EndpointUrl]]}]
+  UserPoolId:
+    Condition: CreateUserPool
+    Value: !Ref UserPool
+  UserPoolClientId:
+    Condition: CreateUserPool
+    Value: !Ref UserPoolClient
   AlarmTopic:
     Value: !Ref AlarmTopic

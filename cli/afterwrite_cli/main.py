@@ -19,6 +19,7 @@ from afterwrite_cli.commands import (
     rentals,
     sms,
     status,
+    users,
     verify,
 )
 from afterwrite_cli.output import Refusal, warn
@@ -31,7 +32,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (demo, local, reminders, inbox, status, verify):
+for module in (demo, local, reminders, inbox, status, verify, users):
     app.add_typer(module.app)
 app.add_typer(rentals.app, name="rentals")
 app.add_typer(sms.app, name="sms")

@@ -2,14 +2,21 @@
 
 import typer
 
-from afterwrite_cli.demo import chat, rentals, replay
+from afterwrite_cli.demo import api, chat, rentals, replay
 from afterwrite_cli.demo.story import Story
 from afterwrite_cli.local.lifecycle import throwaway
 from afterwrite_cli.output import AsJson, Refusal, print_json
 
 app = typer.Typer()
 
-SCENES = (rentals.payment, rentals.reminder, chat.group_message, replay.every_record)
+SCENES = (
+    rentals.payment,
+    rentals.reminder,
+    chat.group_message,
+    replay.every_record,
+    api.live_message,
+    api.shared_trip,
+)
 
 
 @app.command()

@@ -79,7 +79,7 @@ def seed(as_json: AsJson = False) -> None:
     items = json.loads((project.ROOT / "events/seed/items.json").read_bytes())
     for table, its_items in items.items():
         Table(stack.outputs[table]).put_many(its_items)
-    stack.catch_up()
+        stack.catch_up()  # so that one table's effects do not use up the next one's items
     written = sum(map(len, items.values()))
     done(f"Wrote {written} items.", {"items": written}, as_json)
 
@@ -117,6 +117,6 @@ def _describe(stack: Stack, home: Home) -> dict[str, Any]:
         "access_key_id": CREDENTIAL,
         "secret_access_key": CREDENTIAL,
         "tables": {name: stack.outputs.get(f"{name.title()}Table") for name in tables},
-        "api_url": None,
-        "websocket_url": None,
+        "api_url": stack.outputs.get("ApiUrl"),
+        "websocket_url": stack.outputs.get("WebSocketUrl"),
     }

@@ -8,7 +8,7 @@ from afterwrite.sms.settings import Sending
 from afterwrite_cli import project
 from afterwrite_cli.output import Refusal
 
-LOCAL_DEFAULTS = {"QuietHours": "off"}
+LOCAL_DEFAULTS = {"QuietHours": "off", "EnableApi": "true"}
 
 
 def parse(assignments: Iterable[str]) -> dict[str, str]:

@@ -11,7 +11,7 @@ from boto3.dynamodb.conditions import Attr, ConditionBase, Key
 from afterwrite.chat.items import CONFIG, MEMBER, MESSAGE, sortable, source_key
 from afterwrite.core import statements
 from afterwrite.core.items import Item, digest
-from afterwrite.core.table import Table
+from afterwrite.core.table import Action, Table
 
 Kind = Literal["private", "group"]
 
@@ -51,6 +51,11 @@ class Chats:
         joined = {"joinedAt": _now()}
         items = (source_key(chat_id, MEMBER + user) | joined for user in dict.fromkeys(users))
         statements.execute(statements.insert(self.table, item) for item in items)
+
+    def joining(self, chat_id: str, user: str) -> Action:
+        """For a transaction. It fails if they are already there."""
+        member = source_key(chat_id, MEMBER + user) | {"joinedAt": _now()}
+        return self.table.putting(member, _ABSENT)
 
     def leave(self, chat_id: str, user: str) -> bool:
         return self.table.delete(source_key(chat_id, MEMBER + user), _PRESENT)

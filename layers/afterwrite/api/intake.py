@@ -1,0 +1,47 @@
+"""The gateway's event, checked against the limits and put in the form that routes expect."""
+
+import base64
+import json
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import quote, unquote
+
+from afterwrite.api.values import DEEPEST, check_storable
+from afterwrite.core.refusals import Invalid
+
+MOST_BODY_BYTES = 1024 * 1024
+
+
+class TooLarge(Invalid):
+    pass
+
+
+def admit(event: Mapping[str, Any]) -> dict[str, Any]:
+    """Every body is JSON, whatever its Content-Type, and none is the same as an empty object."""
+    # The router matches only some characters, so ids pass it escaped. `Id` unescapes them.
+    path = "/".join(quote(unquote(part), safe="") for part in event["rawPath"].split("/"))
+    return {
+        **event,
+        "rawPath": path,
+        "headers": {**(event.get("headers") or {}), "content-type": "application/json"},
+        "body": _checked_body(event),
+        "isBase64Encoded": False,
+    }
+
+
+def _checked_body(event: Mapping[str, Any]) -> str:
+    given = event.get("body") or ""
+    data = base64.b64decode(given) if event.get("isBase64Encoded") else given.encode()
+    if len(data) > MOST_BODY_BYTES:
+        raise TooLarge(f"is over {MOST_BODY_BYTES} bytes", "body")
+    try:
+        text = data.decode("utf-8-sig") or "{}"
+        body = json.loads(text)
+    except RecursionError:
+        raise Invalid(f"is nested more than {DEEPEST} deep", "body") from None
+    except ValueError:
+        raise Invalid("is not JSON in UTF-8", "body") from None
+    if not isinstance(body, dict):
+        raise Invalid("must be a JSON object", "body")
+    check_storable(body)
+    return text

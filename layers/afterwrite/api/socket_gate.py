@@ -1,0 +1,27 @@
+"""Who may open a WebSocket. The event holds the token, so none of it is ever logged."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from afterwrite.api.tokens import Provider, verified_claims
+from afterwrite.chat.directory import Directory
+from afterwrite.chat.social import SocialTables
+
+
+def authorize(event: Mapping[str, Any], provider: Provider, tables: SocialTables) -> dict[str, Any]:
+    """A bad token is denied, not raised: raising would ring the alarm on function errors."""
+    token = (event.get("queryStringParameters") or {}).get("token", "")
+    claims = verified_claims(token, provider)
+    username = Directory(tables).username_of(claims["sub"]) if claims else None
+    if claims is None or username is None:
+        return _policy("Deny", "nobody", event)
+    context = {"username": username, "validUntil": str(int(claims["exp"]))}
+    return _policy("Allow", claims["sub"], event) | {"context": context}
+
+
+def _policy(effect: str, principal: str, event: Mapping[str, Any]) -> dict[str, Any]:
+    statement = {"Action": "execute-api:Invoke", "Effect": effect, "Resource": event["methodArn"]}
+    return {
+        "principalId": principal,
+        "policyDocument": {"Version": "2012-10-17", "Statement": [statement]},
+    }

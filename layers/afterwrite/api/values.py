@@ -1,0 +1,67 @@
+"""JSON values as DynamoDB can hold them, and back."""
+
+import base64
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any, TypeVar, cast
+
+from afterwrite.core.refusals import Invalid
+
+T = TypeVar("T")
+
+DEEPEST = 16
+_LONGEST_NAME_BYTES = 255
+_DIGITS = 38
+_EXPONENTS = range(-130, 126)
+
+
+def check_storable(value: object, path: tuple[str, ...] = ()) -> None:
+    field = ".".join(path) or "body"
+    if len(path) > DEEPEST:
+        raise Invalid(f"is nested more than {DEEPEST} deep", field)
+    if isinstance(value, str):
+        _size(value, field)
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        number = Decimal(repr(value))
+        digits = len(number.as_tuple().digits)
+        if not number.is_finite() or digits > _DIGITS or number.adjusted() not in _EXPONENTS:
+            raise Invalid(f"must have at most {_DIGITS} digits, between 1e-130 and 1e126", field)
+    elif isinstance(value, list):
+        for number_in_list, inner in enumerate(value):
+            check_storable(inner, (*path, str(number_in_list)))
+    elif isinstance(value, dict):
+        for name, inner in value.items():
+            if not 0 < _size(name, field) <= _LONGEST_NAME_BYTES:
+                raise Invalid(f"must have names of 1 to {_LONGEST_NAME_BYTES} bytes", field)
+            check_storable(inner, (*path, name))
+
+
+def stored(value: Any) -> Any:
+    """A float is stored as the shortest decimal that reads back as itself: 48.8584 stays so."""
+    if isinstance(value, dict):
+        return {name: stored(inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [stored(inner) for inner in value]
+    return Decimal(repr(value)) if isinstance(value, float) else value
+
+
+def shown(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {name: shown(inner) for name, inner in value.items()}
+    if isinstance(value, list | set):
+        return [shown(inner) for inner in (sorted(value) if isinstance(value, set) else value)]
+    if isinstance(value, Decimal):
+        return int(value) if value == value.to_integral_value() else float(value)
+    return base64.b64encode(value).decode() if isinstance(value, bytes) else value
+
+
+def shaped(shape: type[T], item: Mapping[str, Any]) -> T:
+    """The resolver then checks it against `shape`, and drops every attribute that is not in it."""
+    return cast(T, shown(item))
+
+
+def _size(text: str, field: str) -> int:
+    try:
+        return len(text.encode())
+    except UnicodeEncodeError:
+        raise Invalid("holds half of a surrogate pair", field) from None
