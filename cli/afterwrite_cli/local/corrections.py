@@ -7,12 +7,12 @@ import json
 import threading
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from ministack import app
 from ministack.core import iam_actions
-from ministack.services import dynamodb, lambda_svc, sqs
+from ministack.services import _dynamodb_keywords, dynamodb, lambda_svc, sqs
 from ministack.services.cloudformation import provisioners
 
 from afterwrite_cli.local.emulator import BACKLOG_PATH
@@ -23,6 +23,11 @@ Original = Callable[..., Any]
 def correct_dynamodb() -> None:
     for write in ("_partiql_insert", "_partiql_update"):
         _wrap(dynamodb, write, _stream_partiql_write)
+    # Only for speed: ministack reads an expression again for each item that it tests.
+    remember = lru_cache(maxsize=1000)
+    dynamodb._tokenize = remember(dynamodb._tokenize)
+    dynamodb._condition_syntax_error = remember(dynamodb._condition_syntax_error)
+    _dynamodb_keywords._tokenize = remember(_dynamodb_keywords._tokenize)
 
 
 def correct_gateway() -> None:
