@@ -1,0 +1,1 @@
+"""afterwrite beside the usual way of doing the same. docs/performance.md has the method."""
