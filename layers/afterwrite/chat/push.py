@@ -37,7 +37,7 @@ class Push:
         in_parallel(lambda connection: self._tell(connection, frames[connection.user]), connections)
 
     def _tell(self, connection: Connection, frames: Sequence[bytes]) -> None:
-        """A connection that fails loses the rest of this batch, and holds up no other."""
+        """A connection that fails loses the rest of its frames. The batch is not retried."""
         gateway = aws.client("apigatewaymanagementapi", attempts=2)
         try:
             if is_over := connection.valid_until <= time.time():

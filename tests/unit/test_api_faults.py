@@ -1,0 +1,138 @@
+"""Each table call fails in turn, before or after it took effect, and the client tries again."""
+
+import json
+from itertools import count
+from urllib.parse import parse_qsl
+
+import pytest
+
+from tests.world import faults
+from tests.world.tasks import current_task
+from tests.world.world import World
+
+
+class App:
+    def __init__(self, world):
+        self.world = world
+
+    def attempt(self, sub, method, path, body=None):
+        """The status and the body. A function that died gives the gateway's 500."""
+        caller = {"authorizer": {"jwt": {"claims": {"sub": sub}}}}
+        path, _, query = path.partition("?")
+        event = {
+            "rawPath": path,
+            "queryStringParameters": dict(parse_qsl(query)),
+            "headers": {"idempotency-key": "the-same"},
+            "body": json.dumps(body or {}),
+            "requestContext": caller | {"stage": "$default", "http": {"method": method}},
+        }
+        reply, _ = self.world.invoke("Api", event)
+        return (reply["statusCode"], json.loads(reply["body"] or "{}")) if reply else (500, {})
+
+    def call(self, *request):
+        status, body = self.attempt(*request)
+        assert status < 300, body
+        return body
+
+    def listed(self, sub, path, field):
+        return [item[field] for item in self.call(sub, "GET", path)["items"]]
+
+    def people(self):
+        for name in ("ada", "bo"):
+            self.call(name, "POST", "/user", {"username": name})
+
+
+def register(app):
+    yield "ada", "POST", "/user", {"username": "ada"}
+    assert app.call("ada", "GET", "/me")["username"] == "ada"
+    assert app.listed("bo", "/user", "username") == ["ada"]
+
+
+def accept(app):
+    app.people()
+    app.call("bo", "PUT", "/friend/ada")
+    yield "ada", "PUT", "/friend/bo"
+    assert [app.listed(sub, "/friend", "username") for sub in ("ada", "bo")] == [["bo"], ["ada"]]
+    assert [app.listed(sub, "/friend-request", "username") for sub in ("ada", "bo")] == [[], []]
+
+
+def open_private(app):
+    app.people()
+    yield "ada", "POST", "/chat", {"type": "private", "members": ["bo"]}
+    (chat,) = app.listed("bo", "/chat", "id")
+    assert app.listed("ada", f"/chat/{chat}/member", "username") == ["ada", "bo"]
+
+
+def send(app):
+    app.people()
+    chat = app.call("ada", "POST", "/chat", {"type": "group", "members": ["bo"]})["id"]
+    yield "ada", "POST", f"/chat/{chat}/message", {"text": "exactly once"}
+    assert app.listed("bo", f"/chat/{chat}/message", "text") == ["exactly once"]
+
+
+def leave_for_good(app):
+    app.people()
+    chat = app.call("ada", "POST", "/chat", {"type": "group", "members": ["bo"]})["id"]
+    yield "bo", "DELETE", f"/chat/{chat}/member/bo?doNotInvite=true"
+    assert app.attempt("ada", "PUT", f"/chat/{chat}/member/bo")[0] == 403
+
+
+def share(app):
+    trip = "/trip/" + app.call("ada", "POST", "/trip")["id"]
+    yield "ada", "PUT", f"{trip}/collaborator/bo"
+    assert app.call("bo", "GET", trip)["collaborators"] == ["ada", "bo"]
+
+
+def delete_trip(app):
+    trip = "/trip/" + app.call("ada", "POST", "/trip")["id"]
+    app.call("ada", "PUT", f"{trip}/collaborator/bo")
+    app.call("bo", "POST", f"{trip}/entry")
+    yield "ada", "DELETE", trip
+    assert not app.world.items("TripsTable")
+
+
+def post_story(app):
+    app.people()
+    app.call("bo", "PUT", "/friend/ada")
+    app.call("ada", "PUT", "/friend/bo")
+    yield "ada", "POST", "/story", {"text": "first snow"}
+    assert app.listed("bo", "/story", "text") == ["first snow"]
+    app.world.wait(24 * 3600)
+    assert app.listed("bo", "/story", "text") == []
+
+
+def struck_once(scenario, function, fault, target):
+    """Whether `function` made that many calls."""
+    calls = count()
+
+    def intercept(call, answer):
+        is_due = current_task().function == function and next(calls) == target
+        return fault(call, answer) if is_due else answer(call)
+
+    with World(EnableApi="true") as world:
+        app = App(world)
+        steps = scenario(app)
+        request = next(steps)
+        world.settle()
+        world.intercept = intercept
+        if app.attempt(*request)[0] >= 500:
+            assert app.attempt(*request)[0] < 500
+        world.settle()
+        world.intercept = None
+        next(steps, None)
+    return next(calls) > target
+
+
+@pytest.mark.parametrize("fault", [faults.denied, faults.death_after, faults.server_error_after])
+@pytest.mark.parametrize(
+    ("scenario", "function"),
+    [
+        *((s, "Api") for s in (register, accept, open_private, send, leave_for_good, share)),
+        (delete_trip, "Api"),
+        (delete_trip, "PropagateTrip"),
+        (post_story, "FanOutStory"),
+    ],
+)
+def test_the_effect_is_whole_and_happens_once(scenario, function, fault):
+    struck = next(n for n in count() if not struck_once(scenario, function, fault, n))
+    assert struck >= 2
