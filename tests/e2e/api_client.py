@@ -8,11 +8,11 @@ from urllib.parse import quote
 
 import jwt
 import requests
-from cryptography.hazmat.primitives.asymmetric import rsa
 from jsonschema import Draft202012Validator
 
 from afterwrite_cli.local.tokens import log_in
 from afterwrite_cli.stack import connect_local
+from tests.e2e.api_provider import new_key
 
 DOCUMENT = json.loads((Path(__file__).parents[2] / "docs/openapi.json").read_bytes())
 OPERATIONS = [(method.upper(), path) for path, its in DOCUMENT["paths"].items() for method in its]
@@ -100,8 +100,7 @@ def users(stack, count):
 
 def wrongly_signed(token):
     claims = jwt.decode(token, options={"verify_signature": False})
-    key = rsa.generate_private_key(public_exponent=65537, key_size=2048)
-    return jwt.encode(claims, key, "RS256", headers=jwt.get_unverified_header(token))
+    return jwt.encode(claims, new_key(), "RS256", headers=jwt.get_unverified_header(token))
 
 
 def _check_against_document(method, path, reply):

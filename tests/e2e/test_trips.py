@@ -106,7 +106,8 @@ def test_a_rename_reaches_200_collaborators(stack):
     ada, table = visitor(stack), trips_table(stack)
     trip, subs = ada.post("/trip", {"name": "Before"})["id"], [unique("s") for _ in range(200)]
     for sub in subs:
-        ada.put(f"/trip/{trip}/collaborator/{sub}")
+        Trips(table, ada.sub).share(trip, sub)
+    stack.settle()
     ada.put(f"/trip/{trip}", {"name": "After"})
     stack.settle()
     copies = [Trips(table, sub).get(trip) for sub in subs]

@@ -12,8 +12,8 @@ from typing import Any
 
 from ministack import app
 from ministack.core import iam_actions
-from ministack.services import _dynamodb_keywords, dynamodb, lambda_svc, sqs
-from ministack.services.cloudformation import provisioners
+from ministack.services import _dynamodb_keywords, apigateway, dynamodb, lambda_svc, sqs
+from ministack.services.cloudformation import changesets, engine, provisioners
 
 from afterwrite_cli.local.emulator import BACKLOG_PATH
 
@@ -37,6 +37,9 @@ def correct_gateway() -> None:
     _wrap(lambda_svc, "get_state", _forget_stream_positions)
     _wrap(dynamodb, "_emit_stream_event", _wake_poller)
     _wrap(provisioners, "_cw_metric_alarm_record", _accept_metric_math)
+    _wrap(changesets, "_resolve_props_for_diff", _diff_by_conditions)
+    _wrap(apigateway, "_cors_response_headers", _read_cors_from_template)
+    _wrap(apigateway, "_cors_preflight_response", _read_cors_from_template)
     _wrap(app, "_handle_pre_body_request", _serve_backlog)
 
 
@@ -113,6 +116,20 @@ def _accept_metric_math(original: Original, name: str, properties: Any) -> Any:
     return original(
         name, properties | {"Metrics": None} | (metrics[0]["Metric"] if metrics else {})
     )
+
+
+def _diff_by_conditions(original: Original, template: Any, parameters: Any, *rest: Any) -> Any:
+    """On AWS, a resource whose condition turns on or off is a change. ministack would see none."""
+    holds = engine._evaluate_conditions(template, parameters)
+    resolved = original(template, parameters, *rest)
+    resources = resolved.get("Resources", {}).items()
+    present = {name: its for name, its in resources if holds.get(its.get("Condition"), True)}
+    return resolved | {"Resources": present}
+
+
+def _read_cors_from_template(original: Original, settings: Any, origin: str) -> Any:
+    """ministack stores a template's AllowOrigins, and then looks for allowOrigins."""
+    return original({name[0].lower() + name[1:]: value for name, value in settings.items()}, origin)
 
 
 def _wake_poller(original: Original, *arguments: Any, **options: Any) -> None:
