@@ -392,7 +392,7 @@ Resources:
                 Resource: !If [CreateTenants, !GetAtt TenantsTable.StreamArn, !Ref ExistingTenantsStreamArn]
               # The scan finds an adopted table's old payments, once.
               - Effect: Allow
-                Action: ["dynamodb:GetItem", "dynamodb:Scan", "dynamodb:UpdateItem"]
+                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Scan", "dynamodb:UpdateItem"]
                 Resource: !Sub
                   - arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}
                   - Name: !If [CreateTenants, !Ref TenantsTable, !Ref ExistingTenantsTable]

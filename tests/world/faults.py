@@ -15,6 +15,7 @@ _THROTTLES = {
     "s3": (503, "SlowDown"),
     "sns": (429, "Throttled"),
 }
+_PUBLISH_RATE = 0.4  # the one call that cannot be made safe to repeat
 _STATEMENT_ERRORS = ("ThrottlingError", "InternalServerError", "TransactionConflict")
 
 
@@ -94,7 +95,7 @@ class Faults:
             return denied(call, answer)
         if "IndexName" in call.request and self._is_moving(call) and self._coin():
             fault = self.stale_index
-        elif self.random.random() < self.rate:
+        elif self.random.random() < (_PUBLISH_RATE if call.operation == "Publish" else self.rate):
             special = self._special(call)
             fault = self.random.choice(special if special and self._coin() else ANY_CALL)
         else:

@@ -1,17 +1,21 @@
 """The rentals tables and settings in one place, and the one way in which a status is written."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
-from afterwrite.core.batching import Unfinished, with_backoff
+from afterwrite.core.batching import Unfinished, chunked, in_parallel, with_backoff
 from afterwrite.core.items import Item, key_in
 from afterwrite.core.queue import Queue
-from afterwrite.core.table import Table, as_read, transact
+from afterwrite.core.table import Action, Table, as_read, transact
 from afterwrite.rentals.ledger import Ledger, Summary
 from afterwrite.rentals.settings import Policy, Resources, Wording
 from afterwrite.sms.outbox import Outbox
+
+_PLANS_A_TRANSACTION = 10
 
 
 @dataclass(frozen=True)
@@ -51,16 +55,30 @@ class Books:
 
         def attempt() -> P:
             plan = make_plan()
-            if not self._commit(plan):
+            if not transact(*self._actions(plan)):
                 raise Unfinished("other writers kept changing the same tenant or property")
             return plan
 
         return with_backoff(attempt)
 
-    def _commit(self, plan: Plan) -> bool:
+    def settle_all(self, plans: Sequence[P], make_plan: Callable[[str], P]) -> list[P]:
+        """Several to a transaction. If one is refused, each of its plans is made again alone."""
+
+        def commit(group: list[P]) -> list[P]:
+            with suppress(Unfinished):
+                if transact(*(action for plan in group for action in self._actions(plan))):
+                    return group
+            return [self.settle(partial(make_plan, plan.summary.owner_id)) for plan in group]
+
+        # One with no changes is a plain put, at half the price of its share in a transaction.
+        groups = [[plan] for plan in plans if not plan.changes]
+        groups += chunked((plan for plan in plans if plan.changes), _PLANS_A_TRANSACTION)
+        return [plan for group in in_parallel(commit, groups) for plan in group]
+
+    def _actions(self, plan: Plan) -> list[Action]:
         # The summary is saved even when it is unchanged: that voids any plan made from older reads.
         actions = [self.ledger.saving(plan.summary)]
         if plan.item and plan.changes:
             unchanged = as_read(plan.item, "PK", "status", "notifyOn", "offMarket")
             actions.append(self.tenants.updating(key_in(plan.item), plan.changes, unchanged))
-        return transact(*actions)
+        return actions

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from datetime import date
+from functools import partial
 
 from afterwrite.core.batching import in_parallel
 from afterwrite.core.items import Item
 from afterwrite.core.telemetry import count
 from afterwrite.rentals import adoption, rules
 from afterwrite.rentals.books import Books, Plan
-from afterwrite.rentals.items import has_status, is_set, property_key
+from afterwrite.rentals.items import PROPERTY, has_status, is_set, property_key
 from afterwrite.rentals.ledger import Account
 from afterwrite.rentals.news import News
 from afterwrite.rentals.settings import Policy
@@ -19,17 +20,23 @@ def apply_news(books: Books, news: Sequence[News]) -> None:
     books.ledger.record(entry for item in news for entry in item.entries)
     today = books.policy.today()
     property_ids = sorted({owner_id for item in news for owner_id in item.owner_ids})
-    plans = in_parallel(lambda property_id: settle(books, property_id, today), property_ids)
+    accounts = in_parallel(partial(books.ledger.account, "property"), property_ids)
+    # Read after the accounts, so that a summary's revision is stale whenever its item is.
+    found = {item["PK"]: item for item in books.tenants.get_many(map(property_key, property_ids))}
+    drafts = [
+        _plan(account, found.get(PROPERTY + account.summary.owner_id), today, books.policy)
+        for account in accounts
+    ]
+    plans = books.settle_all(drafts, partial(make_plan, books, today=today))
     count("DoubleLets", sum(plan.summary.flagged == "doubleLet" for plan in plans))
 
 
-def settle(books: Books, property_id: str, today: date) -> Plan:
-    return books.settle(lambda: make_plan(books, property_id, today))
-
-
 def make_plan(books: Books, property_id: str, today: date) -> Plan:
-    account, policy = books.ledger.account("property", property_id), books.policy
-    item = books.tenants.get(property_key(property_id))
+    account = books.ledger.account("property", property_id)
+    return _plan(account, books.tenants.get(property_key(property_id)), today, books.policy)
+
+
+def _plan(account: Account, item: Item | None, today: date, policy: Policy) -> Plan:
     payments = [entry.payment for entry in account.entries if entry.payment]
     end = max((payment.expires_on for payment in payments), default=None)
     facts: dict[str, object] = {"end": end, "flagged": None, "flagged_until": None}

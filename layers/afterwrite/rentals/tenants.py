@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 
 from boto3.dynamodb.conditions import Key
 
@@ -51,12 +52,9 @@ def apply_news(books: Books, news: Sequence[News]) -> None:
     books.ledger.record(entry for item in news for entry in item.entries)
     today = books.policy.today()
     tenant_ids = sorted({owner_id for item in news for owner_id in item.owner_ids})
-    plans = in_parallel(lambda tenant_id: settle(books, tenant_id, today), tenant_ids)
+    plan_for = partial(make_plan, books, today=today)
+    plans = books.settle_all(in_parallel(plan_for, tenant_ids), plan_for)
     books.outbox.queue([text for plan in plans for text in receipts(books, plan.tenancy, today)])
-
-
-def settle(books: Books, tenant_id: str, today: date) -> TenantPlan:
-    return books.settle(lambda: make_plan(books, tenant_id, today))
 
 
 def read_tenancy(books: Books, tenant_id: str) -> Tenancy:
