@@ -11,14 +11,14 @@ from unittest.mock import patch
 from botocore.exceptions import BotoCoreError, ClientError
 
 from afterwrite.core.errors import TryAgain
-from tests.proof import chat, rentals, texts, trips
+from tests.proof import chat, rentals, stories, texts, trips
 from tests.proof.history import FIRST_DAY
 from tests.world.faults import Faults
 from tests.world.ops import Operator
 from tests.world.tasks import Died, Task
 from tests.world.world import Broken, World
 
-DOMAINS = (rentals, chat, rentals, chat, trips)
+DOMAINS = (rentals, chat, rentals, chat, trips, rentals, chat, rentals, chat, stories)
 _MOST_STEPS = 3000
 
 
@@ -39,12 +39,13 @@ class Verdict:
 def trial(seed):
     domain = DOMAINS[seed % len(DOMAINS)]
     history = domain.History(random.Random(seed))
+    new_world = partial(World, start=FIRST_DAY, EnableApi=str(domain is stories).lower())
     with ExitStack() as patches:
         for module, values in history.patches.items():
             patches.enter_context(patch.multiple(module, **values))
-        with World(start=FIRST_DAY) as world:
+        with new_world() as world:
             clean = [_live(world, history, day, world.settle, world.settle) for day in history.days]
-        with World(start=FIRST_DAY, seed=seed, shards=1 + seed % 3) as world:
+        with new_world(seed=seed, shards=1 + seed % 3) as world:
             storm = Storm(world, domain.FUNCTIONS)
             try:
                 faulty = [
