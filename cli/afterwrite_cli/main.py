@@ -6,6 +6,7 @@ import sys
 
 import typer
 from botocore.exceptions import BotoCoreError, ClientError
+from botocore.parsers import ResponseParserError
 from pydantic import ValidationError
 
 from afterwrite.core.errors import BadRecord, TryAgain, explain
@@ -50,6 +51,6 @@ def main() -> None:
     except (BadRecord, TryAgain, ClientError, ValidationError) as error:
         warn(f"Error: {explain(error)}")
         sys.exit(1)
-    except (Refusal, BotoCoreError, OSError) as error:
+    except (Refusal, BotoCoreError, ResponseParserError, OSError) as error:
         warn(f"Error: {error}")
         sys.exit(1)
