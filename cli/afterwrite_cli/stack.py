@@ -65,6 +65,8 @@ class Stack:
     @cached_property
     def settings(self) -> dict[str, str]:
         """SendSms has all the variables that the functions share, and the SMS ones besides."""
+        if "SendSms" not in self.functions:
+            raise Refusal(f"The stack {self.name} is not a finished deployment of afterwrite.")
         return self.environment("SendSms")
 
     def catch_up(self) -> None:

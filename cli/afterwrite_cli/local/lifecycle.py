@@ -78,7 +78,8 @@ def _remove_failed_creation(emulator: Emulator) -> None:
 
 def _deploy(emulator: Emulator, values: Mapping[str, str]) -> None:
     # A file, because SAM's command line splits values at spaces and quotes.
-    quoted = {name: _quoted_for_sam(value) for name, value in values.items()}
+    # SAM unquotes each value twice: for the file, and for the option that names it.
+    quoted = {name: _quoted(_quoted(value)) for name, value in values.items()}
     (emulator.home.build / "parameters.yaml").write_text(yaml_dump(quoted), encoding="utf-8")
     _sam(
         emulator,
@@ -92,8 +93,8 @@ def _deploy(emulator: Emulator, values: Mapping[str, str]) -> None:
     )
 
 
-def _quoted_for_sam(value: str) -> str:
-    """Even from a file, SAM drops outer quotes, and a backslash before a space or a quote."""
+def _quoted(value: str) -> str:
+    """SAM drops outer quotes, and a backslash before a space or a quote."""
     return '"' + re.sub(r"""\\(?=[ "'])""", r"\\\\", value) + '"'
 
 
@@ -102,6 +103,7 @@ def _sam(emulator: Emulator, *arguments: str) -> None:
         "LAYER_FOR": "emulator",
         "LAYER_PYTHON": sys.executable,
         "SAM_CLI_POLL_DELAY": "0.2",
+        "TMPDIR": str(emulator.home.scratch),  # SAM leaves temporary folders behind
     }
     result = subprocess.run(
         [sys.executable, "-m", "samcli", *arguments],

@@ -1,6 +1,7 @@
 """`sam local invoke`, in Docker, wired to the local stack and to nothing else."""
 
 import json
+import os
 import select
 import shutil
 import socket
@@ -48,7 +49,10 @@ def run(emulator: Emulator, function: str, event: Path) -> int:
     sam = [sys.executable, "-m", "samcli"]
     folder = emulator.home.build / "for-docker"
     project.copy_to(folder)
-    environment = emulator.environment() | {"LAYER_FOR": "lambda", "LAYER_PYTHON": sys.executable}
+    # The build calls no AWS, and may need the shell's proxy to fetch the layer's libraries.
+    building = {"LAYER_FOR": "lambda", "LAYER_PYTHON": sys.executable, "SAM_CLI_TELEMETRY": "0"}
+    if code := subprocess.run([*sam, "build"], cwd=folder, env=os.environ | building).returncode:
+        return code
     with ExitStack() as cleanup:
         if sys.platform == "linux":  # Docker Desktop reaches the host's loopback by itself
             gateway = "{{(index .IPAM.Config 0).Gateway}}"
@@ -56,10 +60,8 @@ def run(emulator: Emulator, function: str, event: Path) -> int:
             if not bridge:
                 raise Refusal("Docker has no bridge network, so it cannot reach the local stack.")
             cleanup.enter_context(relay(bridge, emulator.home.read().port))
-        for command in (["build"], arguments(emulator.home, function, event)):
-            if code := subprocess.run([*sam, *command], cwd=folder, env=environment).returncode:
-                return code
-    return 0
+        command = [*sam, *arguments(emulator.home, function, event)]
+        return subprocess.run(command, cwd=folder, env=emulator.environment()).returncode
 
 
 @contextmanager
