@@ -5,12 +5,22 @@ import os
 import subprocess
 import sys
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 
 import boto3
 
 from afterwrite_cli.local.emulator import Emulator
-from afterwrite_cli.local.home import Home
+from afterwrite_cli.local.home import STACK_NAME, Home
+from tests.e2e import privacy
+
+COMMAND = [sys.executable, "-m", "afterwrite_cli"]
+# No test may meet the daily run, whatever the time of day.
+_PARAMETERS = {"ReminderSchedule": "cron(0 0 1 1 ? 2199)", "SmsPerSecond": 1000}
+
+
+@cache
+def _connected(make, service, endpoint):
+    return make(service, endpoint_url=endpoint)
 
 
 class LocalStack:
@@ -18,11 +28,15 @@ class LocalStack:
         self.home = Home(folder)
         self.emulator = Emulator(self.home)
 
+    @property
+    def environment(self):
+        return os.environ | {"AFTERWRITE_HOME": str(self.home.path)}
+
     def run(self, *arguments, expect=0):
         """The finished process. `expect=None` accepts any exit status."""
         process = subprocess.run(
-            [sys.executable, "-m", "afterwrite_cli", *map(str, arguments)],
-            env=os.environ | {"AFTERWRITE_HOME": str(self.home.path)},
+            [*COMMAND, *map(str, arguments)],
+            env=self.environment,
             capture_output=True,
             text=True,
             check=False,
@@ -43,11 +57,11 @@ class LocalStack:
         return boto3.Session(*keys, region_name=self.env["region"])
 
     def client(self, service):
-        return self.session.client(service, endpoint_url=self.env["endpoint"])
+        return _connected(self.session.client, service, self.env["endpoint"])
 
     def table(self, name):
         """By its name in `afterwrite env`."""
-        dynamodb = self.session.resource("dynamodb", endpoint_url=self.env["endpoint"])
+        dynamodb = _connected(self.session.resource, "dynamodb", self.env["endpoint"])
         return dynamodb.Table(self.env["tables"][name])
 
     def settle(self, seconds=180):
@@ -56,12 +70,61 @@ class LocalStack:
     def texts_to(self, phone):
         return [text for text in self.emulator.texts() if text["PhoneNumber"] == phone]
 
+    def messages_to(self, phone):
+        return [text["Message"] for text in self.texts_to(phone)]
+
+    def resource(self, logical_id):
+        """Its physical id."""
+        return self.client("cloudformation").describe_stack_resource(
+            StackName=STACK_NAME, LogicalResourceId=logical_id
+        )["StackResourceDetail"]["PhysicalResourceId"]
+
+    def scan(self, table_name):
+        pages = self.client("dynamodb").get_paginator("scan").paginate(TableName=table_name)
+        return list(pages.search("Items"))
+
+    def contents(self):
+        """Every item of every table."""
+        names = self.client("dynamodb").list_tables()["TableNames"]
+        return {name: self.scan(name) for name in names}
+
+    def stream_records(self, name):
+        """Oldest first. The emulator gives a stream one shard."""
+        streams, arn = self.client("dynamodbstreams"), self.table(name).latest_stream_arn
+        (shard,) = streams.describe_stream(StreamArn=arn)["StreamDescription"]["Shards"]
+        position = streams.get_shard_iterator(
+            StreamArn=arn, ShardId=shard["ShardId"], ShardIteratorType="TRIM_HORIZON"
+        )["ShardIterator"]
+        while (reply := streams.get_records(ShardIterator=position))["Records"]:
+            yield from reply["Records"]
+            position = reply["NextShardIterator"]
+
+    def logs(self, function=""):
+        """Those of one function, or of all."""
+        logs, prefix = self.client("logs"), f"/aws/lambda/{STACK_NAME}-{function}"
+        groups = logs.get_paginator("describe_log_groups").paginate(logGroupNamePrefix=prefix)
+        return "\n".join(
+            line
+            for group in groups.search("logGroups[].logGroupName")
+            for line in logs.get_paginator("filter_log_events")
+            .paginate(logGroupName=group)
+            .search("events[].message")
+        )
+
+    def switch_mappings(self, *functions, enabled):
+        client = self.client("lambda")
+        for function in functions:
+            found = client.list_event_source_mappings(FunctionName=f"{STACK_NAME}-{function}")
+            (mapping,) = found["EventSourceMappings"]
+            client.update_event_source_mapping(UUID=mapping["UUID"], Enabled=enabled)
+
 
 @contextmanager
 def running(folder, **parameters):
     stack = LocalStack(folder)
     try:
-        stack.up(**parameters)
+        stack.up(**_PARAMETERS | parameters)
         yield stack
+        privacy.check(stack)
     finally:
         stack.run("down", "--wipe")

@@ -1,0 +1,62 @@
+"""A decoy on loopback stands where the shell's settings say that AWS is."""
+
+import os
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from afterwrite_cli.local.emulator import Emulator
+from afterwrite_cli.local.home import Home
+from tests.e2e.local_stack import running
+
+SERVICES = ("CLOUDFORMATION", "DYNAMODB", "LAMBDA", "S3", "SNS", "SQS", "STS")
+
+
+@pytest.fixture
+def decoy(tmp_path):
+    """The requests that it has had."""
+    requests = []
+
+    class Refuse(BaseHTTPRequestHandler):
+        def parse_request(self):
+            requests.append(self.raw_requestline)
+            if super().parse_request():
+                self.send_error(403)
+            return False
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Refuse) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url, config = f"http://127.0.0.1:{server.server_port}", tmp_path / "config"
+        config.write_text(f"[profile work]\nregion = eu-west-1\nendpoint_url = {url}\n")
+        names = ["AWS_ENDPOINT_URL", *(f"AWS_ENDPOINT_URL_{service}" for service in SERVICES)]
+        shell = dict.fromkeys(
+            [*names, "http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY"], url
+        )
+        shell |= {"AWS_PROFILE": "work", "AWS_CONFIG_FILE": str(config), "AWS_REGION": "eu-west-1"}
+        yield requests, shell | {"no_proxy": "", "NO_PROXY": ""}
+        server.shutdown()
+
+
+def test_only_an_explicit_stack_name_follows_the_shells_settings(decoy, tmp_path, monkeypatch):
+    requests, shell = decoy
+    monkeypatch.setattr(
+        "tests.e2e.local_stack.LocalStack.environment",
+        property(lambda stack: os.environ | shell | {"AFTERWRITE_HOME": str(stack.home.path)}),
+    )
+    with running(tmp_path / "home") as stack:
+        stack.run("seed")
+        stack.run("rentals", "pay", "ada", "elm-12", "1200")
+        for command in (["reminders"], ["status"], ["verify"], ["failures", "list"]):
+            stack.run(*command)
+        assert len(stack.texts_to("+12025550143")) == 1
+        assert requests == []
+        stack.run("sms", "list", "--stack", "on-aws", expect=1)
+        assert requests
+
+
+def test_no_variable_of_the_sdk_is_inherited(tmp_path):
+    os.environ["AWS_IGNORE_CONFIGURED_ENDPOINT_URLS"] = "true"
+    emulator = Emulator(Home(tmp_path))
+    inherited = {name for name in emulator.environment() if name.startswith("AWS_")}
+    assert inherited == set(emulator.variables())

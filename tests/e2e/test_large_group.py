@@ -1,0 +1,24 @@
+from tests.e2e import writes
+from tests.e2e.local_stack import running
+
+
+def test_one_message_reaches_10000_members_once_and_holds_up_no_other_chat(tmp_path):
+    members = [f"member-{n}" for n in range(10_000)]
+    with running(tmp_path) as stack:
+        writes.chat(stack, "town", *members)
+        writes.chat(stack, "pair", "ada", "bo")
+        messages = [
+            writes.message_item("town", 1, "member-0", "The bridge is closed today"),
+            writes.message_item("pair", 2, "ada", "Just between the two of us"),
+        ]
+        writes.put(stack, *messages, table="chats")
+
+        # The Inbox table's own stream shows every write, in order.
+        records = list(stack.stream_records("inbox"))
+        assert {record["eventName"] for record in records} == {"INSERT"}
+        images = [record["dynamodb"]["NewImage"] for record in records]
+        copied_to = [image["user"]["S"] for image in images if "text" in image]
+        assert sorted(copied_to) == sorted([*members, "ada", "bo"])
+        assert len(images) == 2 * len(copied_to)  # and a thread entry each
+        assert copied_to.index("bo") < len(members) // 2
+        assert writes.inbox(stack, "member-9999") == [("town", "The bridge is closed today", 1)]
