@@ -57,7 +57,8 @@ def test_data_and_parameters_survive_down_and_the_very_next_write_takes_effect(s
     stack.table("tenants").put_item(Item=payment("Ada", "Elm"))  # still on its way at the stop
     stack.run("down")
     assert "afterwrite up" in stack.run("sms", "list", expect=1).stderr
-    stack.up()
+    with socket.create_server(("127.0.0.1", stack.home.read().port)):  # taken meanwhile
+        stack.up()
 
     assert statuses(stack, "Ada", "Elm") == LET
     assert stack.json("failures", "list") == failures != []

@@ -35,6 +35,7 @@ def correct_gateway() -> None:
     _wrap(iam_actions, "extract_iam_action", _authorize_sqs_batches)
     _wrap(lambda_svc, "_execute_function", _retry_reported_failures)
     _wrap(lambda_svc, "get_state", _forget_stream_positions)
+    _wrap(sqs, "_queue_url", _keep_queue_url)
     _wrap(dynamodb, "_emit_stream_event", _wake_poller)
     _wrap(provisioners, "_cw_metric_alarm_record", _accept_metric_math)
     _wrap(changesets, "_resolve_props_for_diff", _diff_by_conditions)
@@ -106,6 +107,11 @@ def _forget_stream_positions(original: Original) -> Any:
     state = original()
     del state["dynamodb_stream_positions"]
     return state
+
+
+def _keep_queue_url(original: Original, name: str) -> Any:
+    """A queue is filed under its first URL. After a restart on a new port, none would be polled."""
+    return sqs._queue_name_to_url.get(name) or original(name)
 
 
 def _accept_metric_math(original: Original, name: str, properties: Any) -> Any:
