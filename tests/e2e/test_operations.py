@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from afterwrite_cli.local.emulator import wait_until
 from tests.e2e import writes
 from tests.e2e.local_stack import running
 from tests.e2e.writes import home, payment, payment_key, put, statuses, tenant
@@ -73,6 +74,21 @@ def test_a_dead_lettered_text_is_listed_and_redriven(stack):
     assert stack.json("failures", "list") == [failure]
     stack.run("failures", "redrive")
     assert len(stack.texts_to("+13035550101")) == 1
+
+
+def test_a_write_waits_while_a_permission_is_missing_and_then_takes_effect(stack):
+    put(stack, tenant("Al", "+13035550104"), home("Ash"))
+    iam = stack.client("iam")
+    policy = {"RoleName": stack.resource("UpdateTenantStatusRole"), "PolicyName": "work"}
+    document = iam.get_role_policy(**policy)["PolicyDocument"]
+    no_queue = [its for its in document["Statement"] if "sqs:SendMessage" not in its["Action"]]
+    iam.put_role_policy(**policy, PolicyDocument=json.dumps(document | {"Statement": no_queue}))
+    stack.table("tenants").put_item(Item=payment("Al", "Ash"))
+    assert wait_until(lambda: "AccessDenied" in stack.logs("UpdateTenantStatus"), 120)
+    assert stack.texts_to("+13035550104") == []
+    iam.put_role_policy(**policy, PolicyDocument=json.dumps(document))
+    stack.settle()
+    assert len(stack.texts_to("+13035550104")) == 1
 
 
 def test_status_asks_for_a_person_until_a_payment_and_its_text_are_settled(stack):
