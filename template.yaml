@@ -368,6 +368,7 @@ Resources:
             MaximumRetryAttempts: 20
             MaximumRecordAgeInSeconds: 82800
             DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
+            MetricsConfig: {Metrics: [EventCount]}
             FilterCriteria:
               Filters:
                 - Pattern: '{"eventName":["INSERT"],"dynamodb":{"NewImage":{"Type":{"S":["Payment"]}}}}'
@@ -426,6 +427,7 @@ Resources:
             MaximumRetryAttempts: 20
             MaximumRecordAgeInSeconds: 82800
             DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
+            MetricsConfig: {Metrics: [EventCount]}
             FilterCriteria:
               Filters:
                 - Pattern: '{"eventName":["INSERT"],"dynamodb":{"NewImage":{"Type":{"S":["Payment"]}}}}'
@@ -768,6 +770,7 @@ Resources:
             MaximumRetryAttempts: 20
             MaximumRecordAgeInSeconds: 82800
             DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
+            MetricsConfig: {Metrics: [EventCount]}
             FilterCriteria:
               Filters:
                 - Pattern: '{"dynamodb":{"Keys":{"SortKey":{"S":[{"prefix":"message_"}]}}}}'
@@ -887,6 +890,7 @@ Resources:
             MaximumRetryAttempts: 20
             MaximumRecordAgeInSeconds: 82800
             DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
+            MetricsConfig: {Metrics: [EventCount]}
             FilterCriteria:
               Filters:
                 - Pattern: '{"eventName":["MODIFY","REMOVE"],"dynamodb":{"Keys":{"SK":{"S":["config"]}}}}'
@@ -1132,6 +1136,7 @@ Resources:
             MaximumRetryAttempts: 20
             MaximumRecordAgeInSeconds: 82800
             DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
+            MetricsConfig: {Metrics: [EventCount]}
             FilterCriteria:
               Filters:
                 - Pattern: '{"eventName":["INSERT"],"dynamodb":{"Keys":{"PK":{"S":[{"prefix":"story#"}]}}}}'
@@ -1351,6 +1356,7 @@ Resources:
             MaximumRetryAttempts: 20
             MaximumRecordAgeInSeconds: 82800
             DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
+            MetricsConfig: {Metrics: [EventCount]}
             FilterCriteria:
               Filters:
                 - Pattern: '{"eventName":["INSERT","MODIFY"],"dynamodb":{"Keys":{"PK":{"S":[{"prefix":"thread#"}]}}}}'
@@ -1466,6 +1472,22 @@ Resources:
       EvaluationPeriods: 3
       TreatMissingData: notBreaching
 
+  AbandonedBatchAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Lambda gave up on a batch. Run afterwrite failures list.
+      AlarmActions: [!Ref AlarmTopic]
+      Metrics:
+        - {Id: worst, Expression: MAX(METRICS())}
+        - {Id: m1, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: OnFailureDestinationDeliveredEventCount, Dimensions: [{Name: EventSourceMappingUUID, Value: !Ref UpdatePropertyStatusStream}]}}}
+        - {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: OnFailureDestinationDeliveredEventCount, Dimensions: [{Name: EventSourceMappingUUID, Value: !Ref UpdateTenantStatusStream}]}}}
+        - {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: OnFailureDestinationDeliveredEventCount, Dimensions: [{Name: EventSourceMappingUUID, Value: !Ref FanOutMessageStream}]}}}
+        - {Id: m4, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: OnFailureDestinationDeliveredEventCount, Dimensions: [{Name: EventSourceMappingUUID, Value: !Ref PropagateTripStream}]}}}
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+
   FailureDeliveryAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
@@ -1573,6 +1595,21 @@ Resources:
         - {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref TrackSocket}]}}}
         - {Id: m4, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref FanOutStory}]}}}
         - {Id: m5, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref PushMessage}]}}}
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+
+  ApiAbandonedBatchAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: ServeApi
+    Properties:
+      AlarmDescription: Lambda gave up on a batch of stories or pushes. Run afterwrite failures list.
+      AlarmActions: [!Ref AlarmTopic]
+      Metrics:
+        - {Id: worst, Expression: MAX(METRICS())}
+        - {Id: m1, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: OnFailureDestinationDeliveredEventCount, Dimensions: [{Name: EventSourceMappingUUID, Value: !Ref FanOutStoryStream}]}}}
+        - {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: OnFailureDestinationDeliveredEventCount, Dimensions: [{Name: EventSourceMappingUUID, Value: !Ref PushMessageStream}]}}}
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       EvaluationPeriods: 1

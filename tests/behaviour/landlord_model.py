@@ -23,7 +23,7 @@ class Model:
         self.off_market = set()
         self.payments = {}  # id: the payment as it last made sense
         self.awaiting_receipt = set()
-        self.reminded = set()
+        self.reminded = Counter()
         self.texts = Counter()
 
     def add_tenant(self, tenant, today):
@@ -52,17 +52,19 @@ class Model:
         for tenant in self.tenants:
             self._look_at_tenant(tenant, today)
             own = [paid for paid in self.payments.values() if paid.tenant == tenant]
-            for home in {paid.home for paid in own}:
-                self._remind(tenant, home, [paid for paid in own if paid.home == home], today)
+            leases = [[p for p in own if p.home == home] for home in {paid.home for paid in own}]
+            due = Counter(filter(None, (self._due(tenant, lease, today) for lease in leases)))
+            for (_, end, _), count in (due - self.reminded).items():
+                self.texts[f"{tenant} owes {spelled(end)}"] += count
+            for reminder, count in due.items():
+                self.reminded[reminder] = max(count, self.reminded[reminder])
 
-    def _remind(self, tenant, home, lease, today):
+    def _due(self, tenant, lease, today):
         end = max(paid.until for paid in lease)
         set_on = min(paid.paid_on for paid in lease if paid.until == end)
         days = [add_months(end, -1), end - timedelta(days=7), end]
         due = max((day for day in days if set_on < day <= today), default=None)
-        if due and today <= end and (tenant, home, end, due) not in self.reminded:
-            self.reminded.add((tenant, home, end, due))
-            self.texts[f"{tenant} owes {spelled(end)}"] += 1
+        return (tenant, end, due) if due and today <= end else None
 
     def _look_at_tenant(self, tenant, today):
         if tenant not in self.tenants:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from afterwrite.chat.chats import Chats
 from afterwrite.core.items import MAX_ITEM_BYTES, size_of
 from afterwrite.core.table import Table
 from tests.behaviour.writes import CHATS, group, inbox, message, people
@@ -110,3 +111,19 @@ def test_verify_mends_a_damaged_inbox(world):
     assert sorted(map(sorted, map(dict.items, world.items("InboxTable")))) == sorted(
         map(sorted, map(dict.items, before))
     )
+
+
+def test_a_deleted_chat_that_is_restored_shows_again_but_not_through_a_replay(world):
+    group("g", people(2))
+    CHATS.put(message("g", 1))
+    world.settle()
+    backup, mapping = world.items(CHATS.name), world.streams["FanOutMessage"]
+    Chats(CHATS).delete_chat("g")
+    world.settle()
+    mapping.replay(mapping.history[:1])
+    world.settle()
+    assert inbox("u1").threads().items == []
+    CHATS.put_many(backup)
+    mapping.replay(mapping.history)
+    world.settle()
+    assert [thread["snippet"] for thread in inbox("u1").threads().items] == ["private words 1"]

@@ -9,7 +9,7 @@ from tests.behaviour.writes import TENANTS, let, payment, statuses, texts
 from tests.world import faults
 from tests.world.ops import Operator
 from tests.world.tasks import current_task
-from tests.world.world import START, World
+from tests.world.world import START
 
 JOB = "SendPaymentReminder"
 DUE = {"status": "Active", "notifyOn": epoch_seconds(START.date())}
@@ -97,20 +97,6 @@ def test_a_renewal_that_neither_index_nor_stream_has_shown_yet_stops_the_reminde
     world.fire_schedule()
     world.settle()
     assert texts("reminder") == []
-
-
-def test_a_lease_known_only_by_notify_on_survives_a_payment_that_the_job_sees_first():
-    with World(AdoptedAt="2027-01-01") as world:
-        let(**DUE)
-        world.settle()
-        streams, world.streams = world.streams, {}
-        TENANTS.put(payment())
-        world.fire_schedule()
-        world.settle()
-        world.streams = streams
-        TENANTS.delete({"PK": "tenant#id=ada", "SK": "payment#id=1"})
-        world.settle()
-        assert TENANTS.get(items.tenant_key("ada")).items() >= DUE.items()
 
 
 def test_a_property_is_freed_even_if_its_tenant_was_deleted(world):

@@ -72,6 +72,7 @@ class Queue:
         return {}
 
     def _sent(self, entry, hops):
+        assert not set(entry["MessageBody"]) & set("\ufffe\uffff"), "SQS refuses these"
         checksum = hashlib.md5(entry["MessageBody"].encode()).hexdigest()
         message_id = self.send(entry["MessageBody"], hops)
         return {"Id": entry["Id"], "MessageId": message_id, "MD5OfMessageBody": checksum}

@@ -28,6 +28,7 @@ def correct_dynamodb() -> None:
     dynamodb._tokenize = remember(dynamodb._tokenize)
     dynamodb._condition_syntax_error = remember(dynamodb._condition_syntax_error)
     _dynamodb_keywords._tokenize = remember(_dynamodb_keywords._tokenize)
+    _wrap(dynamodb, "_evaluate_condition", _trust_the_partition)
 
 
 def correct_gateway() -> None:
@@ -62,6 +63,14 @@ def _stream_partiql_write(original: Original, table: Any, parsed: Any, *rest: An
             parsed["table"], "MODIFY" if before else "INSERT", before, after
         )
     return reply
+
+
+def _trust_the_partition(original: Original, expression: str, *rest: Any, **options: Any) -> Any:
+    """A query's candidates are already those of its partition key."""
+    only_the_partition = (
+        options.get("slot") == "KeyConditionExpression" and expression == "#n0 = :v0"
+    )
+    return only_the_partition or original(expression, *rest, **options)
 
 
 def _authorize_each_statement(

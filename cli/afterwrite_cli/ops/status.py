@@ -65,8 +65,21 @@ def _functions(stack: Stack) -> list[Item]:
             rows.append({"function": function, "state": "Missing", "lagSeconds": None})
         for mapping in mappings:
             lag = backlog[mapping["UUID"]]["seconds"] if backlog else _lag(stack, function, mapping)
-            rows.append({"function": function, "state": mapping["State"], "lagSeconds": lag})
+            rows.append({"function": function, "state": _state(mapping), "lagSeconds": lag})
     return rows
+
+
+def _state(mapping: Item) -> str:
+    """An adopted table's stream is its owner's to replace, or to make without the old images."""
+    source = mapping["EventSourceArn"]
+    if ":dynamodb:" in source:
+        table = aws.client("dynamodb").describe_table(TableName=source.split("/")[1])["Table"]
+        stream = table.get("StreamSpecification", {})
+        if not stream.get("StreamEnabled") or table.get("LatestStreamArn") != source:
+            return "on a stream that has ended"
+        if stream["StreamViewType"] != "NEW_AND_OLD_IMAGES":
+            return "on a stream that is not NEW_AND_OLD_IMAGES"
+    return str(mapping["State"])
 
 
 def _lag(stack: Stack, function: str, mapping: Item) -> int | None:

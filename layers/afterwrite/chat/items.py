@@ -21,10 +21,12 @@ BLOCK = "block_"
 _STAMP = re.compile(
     r"""
     \d{4}-\d\d-\d\d
-        ([Tt ]\d\d:\d\d(:\d\d([.,]\d{1,9})?)?OFFSET?)?
+        ([Tt ](\d\d:\d\d(:\d\d([.,]\d{1,9})?)?|\d{6}(?=Z))(\ ?OFFSET)?)?
     | \d{8}T\d{6}(\.\d{1,9})?OFFSET?
     | [1-9]\d{9}(\d{3}|\.\d{1,6})?
-    """.replace("OFFSET", r"(Z|[+-](0\d|1[0-4]):?(00|30|45)|\+(0\d|1[0-4]))"),
+    """.replace(
+        "OFFSET", r"(Z|[+-](0\d|1[0-4]):?(00|30|45)|\+(0\d|1[0-4])|-(0\d|1[0-2])(?=[_\#]))"
+    ),
     re.VERBOSE | re.ASCII,
 )
 _OWN_ATTRIBUTES = {"PartitionKey", "SortKey", "sender", "text"}

@@ -12,6 +12,7 @@ class MessageNews:
     message: Message | None  # None when it was deleted
     version: str
     written_at: int
+    is_insert: bool = False
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ def read_news(change: Change) -> News | None:
     ref = Ref.of(change.keys)
     if sort_key.startswith(MESSAGE):
         message = Message.read(change.new) if change.new else None
-        return MessageNews(ref, message, change.version, change.written_at)
+        return MessageNews(ref, message, change.version, change.written_at, change.is_insert)
     if sort_key == CONFIG and change.new is None:
         return ChatDeleted(ref.chat_id, change.version)
     return None

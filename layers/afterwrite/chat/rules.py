@@ -20,6 +20,7 @@ class Delivery(Model):
     key: str
     version: str
     first_version: str
+    inserted_version: str = ""  # of its latest INSERT
     written_at: int  # when DynamoDB first saw it
     message: Message | None = None  # None once deleted
     position: str | None = None
@@ -40,18 +41,20 @@ def advance(known: Delivery | None, news: MessageNews) -> Delivery:
         first_version=news.version,
         written_at=news.written_at,
     )
-    earliest = {
+    bounds = {
         "first_version": min(known.first_version, news.version),
         "written_at": min(known.written_at, news.written_at),
         "version": max(known.version, news.version),
+        "inserted_version": max(known.inserted_version, news.version if news.is_insert else ""),
     }
     message = news.message if news.version > known.version else known.message
-    return showing(known.model_copy(update=earliest), message)
+    return showing(known.model_copy(update=bounds), message)
 
 
 def after_chat_deletion(delivery: Delivery, chat_deleted: str | None) -> Delivery:
     """A chat may be made again under the same id. Only what came before its deletion is gone."""
-    gone = chat_deleted is not None and delivery.first_version < chat_deleted
+    written = max(delivery.first_version, delivery.inserted_version)
+    gone = chat_deleted is not None and written < chat_deleted
     return showing(delivery, None) if gone else delivery
 
 

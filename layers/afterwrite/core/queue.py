@@ -17,8 +17,12 @@ class Queue:
 
     def send(self, messages: Iterable[Model]) -> None:
         """Each is sent at least once."""
-        bodies = (message.model_dump_json(by_alias=True, exclude_none=True) for message in messages)
-        batches = packed(bodies, 10, lambda body: len(body.encode()), _BATCH_BYTES)
+        # ASCII, because SQS refuses some characters that a name or an id may hold.
+        bodies = (
+            message.model_dump_json(by_alias=True, exclude_none=True, ensure_ascii=True)
+            for message in messages
+        )
+        batches = packed(bodies, 10, len, _BATCH_BYTES)
         in_parallel(lambda batch: until_done(self._send, batch), batches)
 
     def _send(self, bodies: Sequence[str]) -> list[str]:

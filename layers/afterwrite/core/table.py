@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from functools import reduce
-from operator import and_
+from itertools import chain
+from operator import and_, attrgetter
 from typing import Any
 
 from boto3.dynamodb.conditions import Attr, ConditionBase, ConditionExpressionBuilder
@@ -86,16 +87,16 @@ class Table:
         while True:
             if after:
                 request["ExclusiveStartKey"] = to_wire(after)
-            reply = call_dynamodb("scan" if match is None else "query", **request)
-            after = from_wire(reply["LastEvaluatedKey"]) if "LastEvaluatedKey" in reply else None
-            yield Page([from_wire(item) for item in reply["Items"]], after)
+            page = _page(call_dynamodb("scan" if match is None else "query", **request))
+            after = page.next
+            yield page
+            del page  # so that two pages are never in memory together
             if after is None:
                 return
 
     def items(self, match: ConditionBase | None = None, **options: Any) -> Iterator[Item]:
         """The items of `pages`, fetched as they are needed."""
-        for page in self.pages(match, **options):
-            yield from page.items
+        return chain.from_iterable(map(attrgetter("items"), self.pages(match, **options)))
 
     def put(self, item: Item, when: ConditionBase | None = None) -> bool:
         return _applied("put_item", self.putting(item, when)["Put"])
@@ -197,6 +198,11 @@ def transact(*actions: Action) -> bool:
             raise ValueError("DynamoDB refused a write of the transaction as invalid") from error
         raise Unfinished("the transaction met another write, or was throttled") from error
     return True
+
+
+def _page(reply: Item) -> Page:
+    after = from_wire(reply["LastEvaluatedKey"]) if "LastEvaluatedKey" in reply else None
+    return Page([from_wire(item) for item in reply["Items"]], after)
 
 
 def _applied(operation: str, request: Mapping[str, Any]) -> bool:

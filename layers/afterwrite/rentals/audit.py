@@ -64,12 +64,11 @@ def _compare(books: Books, places: Sequence[Entry], repair: bool, *, find: str) 
         due = _due(books, place, entry, sources.get(place_of(place.source_key)))
         if due == (entry.payment if entry else None) or (due is None) != (find == "gone"):
             continue
-        if entry is None and place.side == "tenant":
-            continue  # a tenant's payments are read from the table too, so none need be filed
-        verb = "still counts" if due is None else "is missing or out of date"
-        drift.append(
-            Drift(place.source_key, f"the payment {verb} for {place.side} {place.owner_id}")
-        )
+        # A tenant's payments are read from the table too. They are filed to outrank old records.
+        if entry or place.side == "property":
+            verb = "still counts" if due is None else "is missing or out of date"
+            problem = f"the payment {verb} for {place.side} {place.owner_id}"
+            drift.append(Drift(place.source_key, problem))
         former = [entry.payment.expires_on] if entry and entry.payment else []
         newest = max(version, entry.version if entry else "")
         mended = place.model_copy(update={"payment": due, "version": newest, "former_ends": former})

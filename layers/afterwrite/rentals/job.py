@@ -57,7 +57,7 @@ def run_leg(books: Books, run: Run, context: LambdaContext) -> dict[str, Any]:
     reached: Position | None = run.resume
     try:
         for position, items in _steps(books, run):
-            visit = Visit(books, today, run.dry_run)
+            visit = Visit(books, today, run.dry_run, closely=bool(run.only))
             (visit.tenants if position.phase == "tenants" else visit.properties)(items)
             if not run.dry_run:
                 reply["setAside"] += [_set_aside(context, position, *bad) for bad in visit.bad]

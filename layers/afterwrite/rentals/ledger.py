@@ -61,6 +61,7 @@ class Summary(Model):
     # A property's:
     end: date | None = None
     taken: bool = False  # a lease made it NotAvailable, so the lease's end may free it
+    made_unavailable: str | None = None  # the version of its latest INSERT as NotAvailable
 
     @property
     def key(self) -> Item:

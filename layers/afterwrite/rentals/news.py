@@ -9,7 +9,7 @@ from afterwrite.core.items import Item
 from afterwrite.core.moments import read_date
 from afterwrite.core.runner import PartlyBad
 from afterwrite.rentals import rules
-from afterwrite.rentals.items import PROPERTY, TENANT, Payment, id_in, is_set, read_id
+from afterwrite.rentals.items import PROPERTY, TENANT, Payment, has_status, id_in, is_set, read_id
 from afterwrite.rentals.ledger import Entry, Side
 from afterwrite.rentals.settings import Policy
 
@@ -19,6 +19,7 @@ class News:
     owner_ids: list[str]  # the tenants or properties to settle
     entries: list[Entry] = field(default_factory=list)
     receipts_owed: list[tuple[str, str]] = field(default_factory=list)
+    made_unavailable: str = ""  # the version of the INSERT, for a property that starts so
 
 
 def read_news(side: Side, policy: Policy, change: Change) -> News | None:
@@ -26,7 +27,9 @@ def read_news(side: Side, policy: Policy, change: Change) -> News | None:
     if old or new:
         return _payment_news(side, policy, change, old, new)
     if change.is_insert and change.new and change.new.get("Type") == side.title():
-        return News([id_in(change.new, TENANT if side == "tenant" else PROPERTY)])
+        owner_id = id_in(change.new, TENANT if side == "tenant" else PROPERTY)
+        unavailable = has_status(change.new, "NotAvailable")
+        return News([owner_id], made_unavailable=change.version if unavailable else "")
     return None
 
 

@@ -23,27 +23,36 @@ def apply_news(books: Books, news: Sequence[News]) -> None:
     accounts = in_parallel(partial(books.ledger.account, "property"), property_ids)
     # Read after the accounts, so that a summary's revision is stale whenever its item is.
     found = {item["PK"]: item for item in books.tenants.get_many(map(property_key, property_ids))}
+    in_order = sorted(news, key=lambda item: item.made_unavailable)
+    made = {owner_id: item.made_unavailable for item in in_order for owner_id in item.owner_ids}
     drafts = [
-        _plan(account, found.get(PROPERTY + account.summary.owner_id), today, books.policy)
-        for account in accounts
+        _plan(account, found.get(PROPERTY + key), today, books.policy, made[key])
+        for key, account in zip(property_ids, accounts, strict=True)
     ]
-    plans = books.settle_all(drafts, partial(make_plan, books, today=today))
+    plans = books.settle_all(drafts, lambda key: make_plan(books, key, today, made[key]))
     count("DoubleLets", sum(plan.summary.flagged == "doubleLet" for plan in plans))
 
 
-def make_plan(books: Books, property_id: str, today: date) -> Plan:
+def make_plan(books: Books, property_id: str, today: date, made_unavailable: str = "") -> Plan:
     account = books.ledger.account("property", property_id)
-    return _plan(account, books.tenants.get(property_key(property_id)), today, books.policy)
+    item = books.tenants.get(property_key(property_id))
+    return _plan(account, item, today, books.policy, made_unavailable)
 
 
-def _plan(account: Account, item: Item | None, today: date, policy: Policy) -> Plan:
+def _plan(
+    account: Account, item: Item | None, today: date, policy: Policy, made_unavailable: str
+) -> Plan:
     payments = [entry.payment for entry in account.entries if entry.payment]
     end = max((payment.expires_on for payment in payments), default=None)
     facts: dict[str, object] = {"end": end, "flagged": None, "flagged_until": None}
     changes: Item = {}
     if item:
-        taken = account.summary.taken or _taken_before_adoption(account, end, today, policy)
-        changes, facts["taken"] = verdict(item, rules.holds(end, today, policy), taken)
+        held, taken = rules.holds(end, today, policy), account.summary.taken
+        if made_unavailable > (account.summary.made_unavailable or ""):
+            # It may have been deleted and made again. A lease that has lapsed is then not why.
+            facts["made_unavailable"], taken = made_unavailable, taken and held
+        taken = taken or _taken_before_adoption(account, end, today, policy)
+        changes, facts["taken"] = verdict(item, held, taken)
         facts["entries_when_seen"] = len(account.entries)
         if (shared := rules.double_let_until(payments)) and shared >= today:
             facts |= {"flagged": "doubleLet", "flagged_until": shared}

@@ -1,5 +1,6 @@
 """A tenant's status, notifyOn and receipts."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from afterwrite.core.items import Item
 from afterwrite.core.moments import epoch_seconds, read_date
 from afterwrite.rentals import rules, texts
 from afterwrite.rentals.books import Books, Plan
-from afterwrite.rentals.items import Payment, has_status, tenant_key
+from afterwrite.rentals.items import Payment, has_status, is_set, tenant_key
 from afterwrite.rentals.ledger import Account
 from afterwrite.rentals.news import News
 from afterwrite.rentals.rules import Lease
@@ -31,6 +32,13 @@ class Tenancy:
     account: Account
     in_table: dict[str, Payment]
     unreadable: dict[str, str]  # payment key: cause
+    imported: set[str]
+
+    @property
+    def has_paid(self) -> bool:
+        """Ever, even if it was all refunded."""
+        account = self.account
+        return bool(self.in_table or account.entries) or account.summary.leases is not None
 
     @property
     def payments(self) -> dict[str, Payment]:
@@ -60,7 +68,8 @@ def apply_news(books: Books, news: Sequence[News]) -> None:
 def read_tenancy(books: Books, tenant_id: str) -> Tenancy:
     account = books.ledger.account("tenant", tenant_id)
     key, profile, in_table, unreadable = tenant_key(tenant_id), None, {}, {}
-    for item in books.tenants.items(Key("PK").eq(key["PK"])):
+    items = list(books.tenants.items(Key("PK").eq(key["PK"])))
+    for item in items:
         if item["SK"] == key["SK"]:
             profile = item
         elif item.get("Type") == "Payment":
@@ -68,7 +77,8 @@ def read_tenancy(books: Books, tenant_id: str) -> Tenancy:
                 in_table[item["SK"]] = Payment.read(item, books.policy.time_zone)
             except ValueError as error:
                 unreadable[item["SK"]] = explain(error)
-    return Tenancy(tenant_id, profile, account, in_table, unreadable)
+    imported = {item["SK"] for item in items if is_set(item, "imported")}
+    return Tenancy(tenant_id, profile, account, in_table, unreadable, imported)
 
 
 def make_plan(books: Books, tenant_id: str, today: date) -> TenantPlan:
@@ -77,10 +87,9 @@ def make_plan(books: Books, tenant_id: str, today: date) -> TenantPlan:
     leases = current_leases(tenancy, tenancy.payments.values(), policy)
     last = rules.last_ending(leases)
     waiting = profile is None and account.awaits_its_owner and last is not None
-    has_paid = bool(account.entries or tenancy.in_table)
     summary = account.summary.model_copy(
         update={
-            "leases": leases if has_paid else None,
+            "leases": leases if tenancy.has_paid else None,
             "flagged": "waiting" if waiting else None,
             "flagged_until": rules.held_until(last.end, policy) if waiting and last else None,
         }
@@ -107,9 +116,8 @@ def changes_for(profile: Item, paid: Sequence[Lease] | None, today: date, policy
 
 
 def current_leases(tenancy: Tenancy, payments: Iterable[Payment], policy: Policy) -> list[Lease]:
-    profile, account = tenancy.profile or {}, tenancy.account
-    if not account.entries and not tenancy.in_table:
-        return implied_leases(profile, policy)
+    if not tenancy.has_paid:
+        return implied_leases(tenancy.profile or {}, policy)
     return rules.leases_of(payments) + _lease_from_before_payments(tenancy, policy)
 
 
@@ -127,11 +135,12 @@ def due_reminders(
     tenant_id: str, leases: Sequence[Lease], today: date, policy: Policy
 ) -> dict[str, Lease]:
     """By the id of the text."""
-    return {
-        texts.reminder_id(tenant_id, lease, due): lease
-        for lease in rules.current(leases)
-        if (due := rules.due_reminder(lease, today, policy))
-    }
+    due, alike = {}, Counter[tuple[date, date]]()
+    for lease in rules.current(leases):
+        if day := rules.due_reminder(lease, today, policy):
+            alike[lease.end, day] += 1
+            due[texts.reminder_id(tenant_id, lease.end, day, alike[lease.end, day])] = lease
+    return due
 
 
 def receipts(books: Books, tenancy: Tenancy, today: date) -> list[Text]:
@@ -151,8 +160,11 @@ def _lease_from_before_payments(tenancy: Tenancy, policy: Policy) -> list[Lease]
     payments = [*tenancy.payments.values(), *tenancy.in_table.values()]
     ends = [payment.expires_on for payment in payments] + account.former_ends
     explained = any(rules.month_before(end) == notify_on for end in ends)
-    # Our first sight may come before the stream's, so a payment's own date has to show it is new.
-    is_new = account.receipts_owed or all(rules.is_our_day(p.paid_on, policy) for p in payments)
+    # Our first sight may come before the stream's, so a payment's own date may have to show it.
+    is_new = account.summary.entries_when_seen is not None or all(
+        key in account.receipts_owed | tenancy.imported or rules.is_our_day(paid.paid_on, policy)
+        for key, paid in tenancy.payments.items()
+    )
     if notify_on and has_status(profile, "Active") and is_new and not explained:
         return [rules.implied_lease(notify_on)]
     return []

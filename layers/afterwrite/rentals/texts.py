@@ -23,8 +23,9 @@ def receipt(tenant: Item, payment_key: str, payment: Payment, wording: Wording) 
     )
 
 
-def reminder_id(tenant_id: str, lease: Lease, due: date) -> str:
-    return "reminder-" + digest(tenant_id, lease.property_id or "", str(lease.end), str(due))
+def reminder_id(tenant_id: str, end: date, due: date, number: int) -> str:
+    """Leases with the same end go by `number`, so that correcting a property repeats no text."""
+    return "reminder-" + digest(tenant_id, str(end), str(due), str(number))
 
 
 def reminder(

@@ -13,7 +13,7 @@ from afterwrite.core.items import Item
 from afterwrite.rentals import properties, rules, tenants, texts
 from afterwrite.rentals.books import Books, Plan
 from afterwrite.rentals.items import PROPERTY, TENANT, id_in
-from afterwrite.rentals.ledger import Summary
+from afterwrite.rentals.ledger import Side, Summary
 from afterwrite.rentals.tenants import TenantPlan
 from afterwrite.sms.records import Text
 
@@ -27,13 +27,14 @@ class Visit:
     books: Books
     today: date
     dry_run: bool
+    closely: bool = False  # even at those that seem to have no news
     texts: list[Text] = field(default_factory=list)
     changed: int = 0
     bad: list[tuple[Item, Exception]] = field(default_factory=list)
 
     def tenants(self, items: Sequence[Item]) -> None:
         listed = self._by_id(items, TENANT)
-        summaries = self.books.ledger.summaries("tenant", list(listed))
+        summaries = self._summaries("tenant", listed)
         due = {
             tenant_id: self._due_if_settled(tenant_id, item, summaries.get(tenant_id))
             for tenant_id, item in listed.items()
@@ -54,13 +55,16 @@ class Visit:
 
     def properties(self, items: Sequence[Item]) -> None:
         listed = self._by_id(items, PROPERTY)
-        summaries = self.books.ledger.summaries("property", list(listed))
+        summaries = self._summaries("property", listed)
         with_news = {
             property_id: item
             for property_id, item in listed.items()
             if not self._property_is_settled(item, summaries.get(property_id))
         }
         self._each(with_news, properties.make_plan)
+
+    def _summaries(self, side: Side, listed: dict[str, Item]) -> dict[str, Summary]:
+        return {} if self.closely else self.books.ledger.summaries(side, list(listed))
 
     def _due_if_settled(
         self, tenant_id: str, item: Item, summary: Summary | None

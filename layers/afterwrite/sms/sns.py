@@ -1,5 +1,6 @@
 """One attempt to publish, and what can be known about it."""
 
+from contextlib import closing
 from typing import NamedTuple
 
 from botocore.exceptions import (
@@ -33,15 +34,17 @@ def publish(phone: str, text: str, sending: Sending) -> Outcome:
     }
     try:
         # SNS has no idempotency key for SMS, so a retry by the SDK could text twice.
-        aws.client("sns", attempts=1).publish(
-            PhoneNumber=phone,
-            Message=text,
-            MessageAttributes={
-                name: {"DataType": "String", "StringValue": value}
-                for name, value in attributes.items()
-                if value
-            },
-        )
+        # No connection is kept: one that died while idle would make an unsent text unknown.
+        with closing(aws.client("sns", attempts=1)) as sns:
+            sns.publish(
+                PhoneNumber=phone,
+                Message=text,
+                MessageAttributes={
+                    name: {"DataType": "String", "StringValue": value}
+                    for name, value in attributes.items()
+                    if value
+                },
+            )
     except _NEVER_LEFT as error:
         return Outcome("queued", f"SNS could not be reached ({error_code(error)}); will retry")
     except BotoCoreError as error:

@@ -1,0 +1,128 @@
+"""Corrections, repairs and adopted tenants: the books at their most awkward."""
+
+from contextlib import contextmanager
+from datetime import date
+
+import pytest
+
+from afterwrite.core.items import key_in
+from afterwrite.core.moments import epoch_seconds
+from afterwrite.rentals import items
+from tests.behaviour.writes import TENANTS, let, payment, statuses, texts
+from tests.world.ops import Operator
+from tests.world.world import START, World
+
+DUE = {"status": "Active", "notifyOn": epoch_seconds(START.date())}
+DUE_END = date(2027, 2, 4)
+OLD = {"paidOn": "2026-02-04"}
+
+
+@pytest.fixture
+def adopted():
+    with World(AdoptedAt="2027-01-01") as world:
+        yield world
+
+
+@contextmanager
+def unseen(world):
+    """The stream's records are lost meanwhile."""
+    streams, world.streams = world.streams, {}
+    yield
+    world.streams = streams
+    world.wait(10)
+
+
+def run_job(world):
+    world.fire_schedule()
+    world.settle()
+
+
+def notify_on():
+    return TENANTS.get(items.tenant_key("ada")).get("notifyOn")
+
+
+def test_importing_an_old_payment_does_not_end_a_lease_known_only_by_notify_on(adopted):
+    with unseen(adopted):
+        let(**DUE)
+    TENANTS.put(payment(until=date(2026, 6, 1), paidOn="2025-06-01", imported=True))
+    adopted.settle()
+    assert (statuses()[0], notify_on()) == ("Active", DUE["notifyOn"])
+
+
+def test_such_a_lease_survives_a_refunded_payment_that_the_job_saw_first(adopted):
+    with unseen(adopted):
+        let(**DUE)
+        TENANTS.put(payment())
+        run_job(adopted)
+    TENANTS.delete(key_in(payment()))
+    adopted.settle()
+    assert (statuses()[0], notify_on()) == ("Active", DUE["notifyOn"])
+
+
+def test_an_old_tenants_payments_outrank_a_notify_on_that_disagrees(adopted):
+    with unseen(adopted):
+        let(**DUE)
+        TENANTS.put(payment(until=date(2026, 6, 1), **OLD))
+    run_job(adopted)
+    assert (statuses()[0], texts()) == ("NotActive", [])
+
+
+def test_an_old_record_does_not_undo_a_repair(world):
+    let()
+    with unseen(world):
+        TENANTS.put(payment(until=date(2037, 1, 4)))
+        typo = world.records[TENANTS.name][-1]
+        TENANTS.put(payment(until=date(2028, 1, 4)))
+    Operator(world).verify(repair=True)
+    world.invoke("UpdateTenantStatus", {"Records": [typo]})
+    assert notify_on() == epoch_seconds(date(2027, 12, 4))
+    assert ["4 Jan 2028" in text.text for text in texts()] == [True]
+
+
+def test_repair_finds_the_lost_refund_of_an_old_payment(adopted):
+    with unseen(adopted):
+        let()
+        TENANTS.put(payment(**OLD))
+        run_job(adopted)
+        assert statuses() == ("Active", "NotAvailable")
+        TENANTS.delete(key_in(payment()))
+    Operator(adopted).verify(repair=True)
+    assert (statuses(), notify_on()) == (("NotActive", "Available"), None)
+
+
+def test_an_old_payment_that_is_still_unreadable_stays_listed(adopted):
+    with unseen(adopted):
+        let()
+        TENANTS.put(payment(expiresOn="03/04/2027"))
+    run_job(adopted)
+    assert ["ambiguous" in each.reason for each in Operator(adopted).redrive()] == [True]
+
+
+def test_correcting_the_property_repeats_no_reminder_but_a_second_lease_has_its_own(world):
+    let()
+    reminders = []
+    for paid in ({}, {"propertyId": "elsewhere"}, {"number": 2}):
+        TENANTS.put(payment(until=DUE_END, **OLD, **paid))
+        world.settle()
+        run_job(world)
+        reminders.append(len(texts("reminder")))
+    assert reminders == [1, 1, 2]
+
+
+def test_a_property_that_is_made_again_as_unavailable_stays_off_the_market(world):
+    let()
+    TENANTS.put(payment(until=DUE_END))
+    world.settle()
+    TENANTS.delete(items.property_key("ada"))
+    world.wait(100 * 86400)
+    TENANTS.put(items.new_property("ada") | {"status": "NotAvailable"})
+    world.settle()
+    run_job(world)
+    assert statuses() == ("NotActive", "NotAvailable")
+
+
+def test_a_name_that_sqs_would_refuse_is_still_texted(world):
+    TENANTS.put(items.new_tenant("ada", "Ada\uffff", "+12025550143"))
+    TENANTS.put(payment())
+    world.settle()
+    assert ["Ada\uffff" in sms.text for sms in world.services.texts] == [True]
