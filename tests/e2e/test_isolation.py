@@ -7,8 +7,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from afterwrite_cli.local.emulator import Emulator
-from afterwrite_cli.local.home import Home
+from afterwrite_cli.local.home import STACK_NAME, Home
 from tests.e2e.local_stack import running
+from tests.e2e.writes import epoch, put, tenant
 
 SERVICES = ("CLOUDFORMATION", "DYNAMODB", "LAMBDA", "S3", "SNS", "SQS", "STS")
 
@@ -53,6 +54,22 @@ def test_only_an_explicit_stack_name_follows_the_shells_settings(decoy, tmp_path
         assert requests == []
         stack.run("sms", "list", "--stack", "on-aws", expect=1)
         assert requests
+
+
+def test_on_a_named_stack_another_date_is_only_a_dry_run(stack):
+    os.environ.update(stack.emulator.variables())
+    put(stack, tenant("Wes", "+13035550160", status="Active", notifyOn=epoch("2095-02-15")))
+    run = stack.json("reminders", "--stack", STACK_NAME, "--on", "2095-02-15")
+    assert "Wes" in [text["tenantId"] for text in run["texts"]]
+    stack.settle()
+    assert (run["dryRun"], stack.texts_to("+13035550160")) == (True, [])
+
+
+def test_someone_elses_stack_is_refused(stack):
+    os.environ.update(stack.emulator.variables())
+    template = '{"Resources": {"Topic": {"Type": "AWS::SNS::Topic"}}}'
+    stack.client("cloudformation").create_stack(StackName="other", TemplateBody=template)
+    assert "deployment of afterwrite" in stack.run("status", "--stack", "other", expect=1).stderr
 
 
 def test_no_variable_of_the_sdk_is_inherited(tmp_path):
