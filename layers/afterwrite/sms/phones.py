@@ -32,7 +32,9 @@ def to_e164(typed: object, region: str | None) -> str:
         raise ValueError("the phone number is ambiguous; start it with + and its country code")
     if spellings:
         return spellings.pop()
-    if has_plus or region:
+    if region and not has_plus:
+        raise ValueError("the phone number is impossible in PhoneRegion; a foreign one needs its +")
+    if has_plus:
         raise ValueError("the phone number is impossible: wrong length or unknown country")
     raise ValueError("the phone number is impossible or has no country code (see PhoneRegion)")
 
@@ -60,14 +62,15 @@ def _with_plus(text: str, region: str | None) -> PhoneNumber | None:
     number = _possible("+" + "".join(groups), None)
     if number is None or not phonenumbers.is_valid_number(number):
         return None
+    code = number.country_code
+    # 12025550143 is how +1 numbers are commonly written, whatever the region.
+    if region is None or code in (1, phonenumbers.country_code_for_region(region)):
+        return number
     # 202 555 01434 is a slip of the finger at home, not +20 in Egypt.
-    code = str(number.country_code)
-    return number if len(groups) == 1 or groups[0] == code or _is_run_on(code, region) else None
-
-
-def _is_run_on(code: str, region: str | None) -> bool:
-    """Whether a country code may be typed with no gap after it, as in 1202 555 0143."""
-    return region is None or code == str(phonenumbers.country_code_for_region(region))
+    if len(groups) > 1:
+        return number if groups[0] == str(code) else None
+    shorter = (_possible(groups[0][:at] + groups[0][at + 1 :], region) for at in range(len(text)))
+    return None if any(its and phonenumbers.is_valid_number(its) for its in shorter) else number
 
 
 def _possible(text: str, region: str | None) -> PhoneNumber | None:

@@ -56,6 +56,7 @@ def test_a_stored_number_that_ends_in_zeros():
         ("n/a", "impossible"),
         ("555 0143", "impossible"),
         ("202 555 01434", "impossible"),
+        ("20255501434", "impossible"),
         ("+1 202 555 0143 / +1 202 555 0144", "impossible"),
         ("202 555 0143 or 44", "letters"),
         ("+1 202 555 01O3", "letters"),
