@@ -4,7 +4,7 @@ import os
 import runpy
 import time
 import uuid
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from datetime import timedelta
 from decimal import Decimal
 from functools import cache
@@ -69,23 +69,15 @@ class Bench:
     def jobs(self):
         """The fan-out queue's messages, each as an event, until there are no more."""
         sqs, url = aws.client("sqs"), self.chat.jobs.url
-        while found := self._at_once(sqs.receive_message, QueueUrl=url).get("Messages"):
+        while found := sqs.receive_message(QueueUrl=url).get("Messages"):
             yield {"Records": [{"messageId": "job", "body": found[0]["Body"]}]}
-            self._at_once(sqs.delete_message, QueueUrl=url, ReceiptHandle=found[0]["ReceiptHandle"])
-
-    def _at_once(self, call, **request):
-        """Lambda's own polling, which is no part of a function's time or requests."""
-        delay, self.delay = self.delay, 0.0
-        try:
-            return call(**request)
-        finally:
-            self.delay = delay
-            self.requests.pop()
+            sqs.delete_message(QueueUrl=url, ReceiptHandle=found[0]["ReceiptHandle"])
 
     def _on_request(self, event_name, **_):
-        self.requests.append(event_name)
-        if self.delay:
-            time.sleep(self.delay)
+        if not event_name.endswith(("ReceiveMessage", "DeleteMessage")):  # Lambda's, not ours
+            self.requests.append(event_name)
+            if self.delay:
+                time.sleep(self.delay)
 
 
 @contextmanager
@@ -121,8 +113,7 @@ def settings_of(function):
 
 
 def handle(handler, event):
-    with open(os.devnull, "w") as metrics, redirect_stdout(metrics):  # noqa: PTH123
-        response = handler(event, CONTEXT)
+    response = handler(event, CONTEXT)
     assert response == {"batchItemFailures": []}, response
 
 

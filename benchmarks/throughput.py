@@ -1,7 +1,10 @@
 """Our handlers and the baseline's, in this process, on the same emulator."""
 
+import io
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import partial
 from statistics import median
@@ -89,14 +92,27 @@ def measure(bench):
             )
 
 
+def _work_off_the_queue(bench):
+    """As Lambda does: each job starts when it arrives, beside those that are running."""
+    handler, started = ours("ContinueFanOut"), []
+    with ThreadPoolExecutor() as pool:
+        while True:
+            was_idle = all(job.done() for job in started)
+            arrived = [pool.submit(handle, handler, job) for job in bench.jobs()]
+            if was_idle and not arrived:
+                return [job.result() for job in started]
+            started += arrived
+            wait(started, timeout=0.03)
+
+
 def _run(bench, batch, is_ours, milliseconds=0):
     emulator = psutil.Process(bench.stack.emulator.home.read().pid)
     bench.delay, bench.requests = milliseconds / 1000, []
     start = time.perf_counter(), time.process_time(), sum(emulator.cpu_times()[:2])
-    for function in batch.functions:
-        handle(ours(function) if is_ours else baseline.HANDLERS[function], batch.event)
-    for job in bench.jobs():
-        handle(ours("ContinueFanOut"), job)
+    with redirect_stdout(io.StringIO()):  # the metrics
+        for function in batch.functions:
+            handle(ours(function) if is_ours else baseline.HANDLERS[function], batch.event)
+        _work_off_the_queue(bench)
     end = time.perf_counter(), time.process_time(), sum(emulator.cpu_times()[:2])
     seconds, cpu, emulator_cpu = (after - before for before, after in zip(start, end, strict=True))
     bench.delay, requests = 0.0, len(bench.requests)

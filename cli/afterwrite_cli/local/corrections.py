@@ -7,14 +7,15 @@ import json
 import threading
 import time
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 from ministack import app
 from ministack.core import iam_actions
-from ministack.services import _dynamodb_keywords, apigateway, dynamodb, lambda_svc, sqs
+from ministack.services import apigateway, dynamodb, lambda_svc, sqs
 from ministack.services.cloudformation import changesets, engine, provisioners
 
+from afterwrite_cli.local import shortcuts
 from afterwrite_cli.local.emulator import BACKLOG_PATH
 
 Original = Callable[..., Any]
@@ -23,12 +24,7 @@ Original = Callable[..., Any]
 def correct_dynamodb() -> None:
     for write in ("_partiql_insert", "_partiql_update"):
         _wrap(dynamodb, write, _stream_partiql_write)
-    # Only for speed: ministack reads an expression again for each item that it tests.
-    remember = lru_cache(maxsize=1000)
-    dynamodb._tokenize = remember(dynamodb._tokenize)
-    dynamodb._condition_syntax_error = remember(dynamodb._condition_syntax_error)
-    _dynamodb_keywords._tokenize = remember(_dynamodb_keywords._tokenize)
-    _wrap(dynamodb, "_evaluate_condition", _trust_the_partition)
+    shortcuts.install()
 
 
 def correct_gateway() -> None:
@@ -63,14 +59,6 @@ def _stream_partiql_write(original: Original, table: Any, parsed: Any, *rest: An
             parsed["table"], "MODIFY" if before else "INSERT", before, after
         )
     return reply
-
-
-def _trust_the_partition(original: Original, expression: str, *rest: Any, **options: Any) -> Any:
-    """A query's candidates are already those of its partition key."""
-    only_the_partition = (
-        options.get("slot") == "KeyConditionExpression" and expression == "#n0 = :v0"
-    )
-    return only_the_partition or original(expression, *rest, **options)
 
 
 def _authorize_each_statement(

@@ -13,8 +13,8 @@ from afterwrite.rentals.books import Books
 from afterwrite.rentals.items import ALL_PROPERTIES, ALL_TENANTS, PROPERTY, TENANT
 from afterwrite.rentals.rules import Lease
 
-COLUMNS = ("tenant", "status", "property", "paidUntil", "nextReminder")
-_EMPTY_ROW = dict.fromkeys(("tenantId", "propertyId", "propertyStatus", *COLUMNS))
+COLUMNS = ("tenant", "status", "property", "propertyStatus", "paidUntil", "nextReminder")
+_EMPTY_ROW = dict.fromkeys(("tenantId", "propertyId", *COLUMNS))
 
 
 def rows(books: Books) -> Iterator[Item]:

@@ -1,6 +1,6 @@
 """Who receives a message. It is settled once, a page of members at a time, and then only read."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
 from boto3.dynamodb.conditions import Key
 
@@ -38,9 +38,17 @@ def read(tables: ChatTables, refs: Iterable[Ref], number: int) -> dict[Ref, Part
 
 
 def walk(
-    tables: ChatTables, messages: Sequence[Delivery], *, start: int = 0, settle: bool = True
+    tables: ChatTables,
+    messages: Sequence[Delivery],
+    *,
+    start: int = 0,
+    settle: bool = True,
+    likely_new: Container[Ref] = (),
 ) -> Iterator[tuple[int, dict[Ref, Part]]]:
-    """Each part number with the messages that have it, settling any that a live message lacks."""
+    """Each part number with the messages that have it, settling any that a live message lacks.
+
+    A part that is `likely_new` is not looked for first. If it exists after all, it stands.
+    """
     by_ref = {delivery.ref: delivery for delivery in messages}
     starts: dict[Ref, str | None] = dict.fromkeys(by_ref)
     if start:
@@ -49,12 +57,13 @@ def walk(
         }
     number = start
     while starts:
-        parts = read(tables, starts, number)
+        parts = read(tables, (ref for ref in starts if ref not in likely_new), number)
         lacking = {
             ref: after for ref, after in starts.items() if ref not in parts and by_ref[ref].message
         }
         if settle and lacking:
             parts |= _save(tables, _choose(tables, by_ref, lacking), number)
+        likely_new = lacking if settle else ()
         yield number, parts
         starts = {ref: part.next for ref, part in parts.items() if part.next}
         number += 1

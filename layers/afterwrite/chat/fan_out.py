@@ -65,21 +65,25 @@ class FanOut:
             self.deliver(deliveries.refresh(self.tables.deliveries, parts), parts)
 
     def _start(self, messages: Sequence[Delivery]) -> None:
-        _, parts = next(audience.walk(self.tables, messages))
+        new = {delivery.ref for delivery in messages if delivery.message and delivery.revision == 1}
+        _, parts = next(audience.walk(self.tables, messages, likely_new=new))
         by_chat: dict[str, list[Delivery]] = defaultdict(list)
         for delivery in messages:
             if delivery.ref in parts:
                 by_chat[delivery.chat_id].append(delivery)
         weights = {chat: sum(_weight(d, parts) for d in its) for chat, its in by_chat.items()}
-        inline, plans, room = [], [], WORK_BYTES
+        inline, jobs, room = [], [], WORK_BYTES
         for chat_id in sorted(by_chat, key=weights.__getitem__):
             its = by_chat[chat_id]
-            if weights[chat_id] <= room and not any(parts[d.ref].next for d in its):
+            unfinished = [delivery for delivery in its if parts[delivery.ref].next]
+            if unfinished:
+                jobs.append(Job(kind="plan", chat_id=chat_id, keys=_keys(unfinished), part=1))
+            if weights[chat_id] <= room and not unfinished:
                 inline += its
                 room -= weights[chat_id]
             else:
-                plans.append(Job(kind="plan", chat_id=chat_id, keys=_keys(its)))
-        self.tables.jobs.send(plans)
+                jobs += _deliveries(its, parts, 0)
+        self.tables.jobs.send(jobs)
         self.deliver(inline, parts)
 
     def _purge(self, job: Job) -> None:
@@ -95,20 +99,25 @@ class FanOut:
         messages = deliveries.refresh(table, job.refs)
         states = sorted(f"{delivery.revision} {delivery.key}" for delivery in messages)
         bookmark = deliveries.key_of(job.chat_id, "plan", digest(*states))
-        reached = max((int(item["part"]) for item in table.get_many([bookmark])), default=0)
+        reached = max((int(item["part"]) for item in table.get_many([bookmark])), default=job.part)
         try:
             for number, parts in audience.walk(self.tables, messages, start=reached):
-                having = [delivery for delivery in messages if delivery.ref in parts]
-                groups = packed(having, _MESSAGES_A_JOB, partial(_weight, parts=parts), WORK_BYTES)
-                self.tables.jobs.send(
-                    Job(kind="deliver", chat_id=job.chat_id, keys=_keys(group), part=number)
-                    for group in groups
-                )
+                self.tables.jobs.send(_deliveries(messages, parts, number))
                 reached = number + 1
         except OutOfTime:
             with overtime():
                 statements.upsert(table, [statements.Upsert(bookmark, {"part": reached}, "part")])
             raise
+
+
+def _deliveries(messages: Sequence[Delivery], parts: Mapping[Ref, Part], number: int) -> list[Job]:
+    """The jobs for one part of the audience of one chat's messages."""
+    having = [delivery for delivery in messages if delivery.ref in parts]
+    groups = packed(having, _MESSAGES_A_JOB, partial(_weight, parts=parts), WORK_BYTES)
+    return [
+        Job(kind="deliver", chat_id=group[0].chat_id, keys=_keys(group), part=number)
+        for group in groups
+    ]
 
 
 def _weight(delivery: Delivery, parts: Mapping[Ref, Part]) -> int:

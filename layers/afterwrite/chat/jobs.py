@@ -8,7 +8,7 @@ from afterwrite.core.runner import Record
 
 
 class Job(Model):
-    """The stream queues a plan or a purge, a purge queues plans, and a plan queues deliveries.
+    """The stream queues any of these, a purge queues plans, and a plan queues deliveries.
 
     No chain is longer than that, whatever the size of the chat.
     """
@@ -16,7 +16,7 @@ class Job(Model):
     kind: Literal["purge", "plan", "deliver"]
     chat_id: str
     keys: tuple[str, ...] = ()
-    part: int = 0  # of the audience, for a delivery
+    part: int = 0  # of the audience: the one to deliver to, or the first to plan
     version: str = ""  # of the deletion, for a purge
 
     @property
