@@ -125,3 +125,13 @@ def test_new_messages_heed_old_blocks_and_repair_delivers_the_history(stack):
     assert writes.thread(stack, "bo", "flat") == ["From after the switch", "From before the stack"]
     assert writes.thread(stack, "cy", "flat") == ["From before the stack"]
     assert stack.emulator.texts() == texts
+
+
+def test_status_sees_that_the_owner_has_replaced_the_stream(stack):
+    def states():
+        rows = stack.json("status", expect=None)["functions"]
+        return {row["function"]: row["state"] for row in rows}
+
+    assert states()["FanOutMessage"] == "Enabled"
+    stack.table("chats").update(StreamSpecification={"StreamEnabled": False})
+    assert states()["FanOutMessage"] == "on a stream that has ended"
