@@ -10,6 +10,7 @@ from botocore.parsers import ResponseParserError
 from pydantic import ValidationError
 
 from afterwrite.core.errors import BadRecord, TryAgain, explain
+from afterwrite_cli.arguments import refuse_undecodable
 from afterwrite_cli.commands import (
     chat,
     demo,
@@ -47,6 +48,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        refuse_undecodable()
         app(prog_name="afterwrite")
     except (BadRecord, TryAgain, ClientError, ValidationError) as error:
         warn(f"Error: {explain(error)}")

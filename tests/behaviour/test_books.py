@@ -126,3 +126,16 @@ def test_a_name_that_sqs_would_refuse_is_still_texted(world):
     TENANTS.put(payment())
     world.settle()
     assert ["Ada\uffff" in sms.text for sms in world.services.texts] == [True]
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0), (2, 0, 1)])
+def test_a_notify_on_that_a_payment_once_explained_is_no_lease_in_any_order(world, order):
+    let(**DUE)
+    world.settle()
+    with unseen(world):
+        for day in (4, 2, 1):
+            TENANTS.put(payment(until=DUE_END.replace(day=day)))
+    records = world.records[TENANTS.name][-3:]
+    for number in order:
+        world.invoke("UpdateTenantStatus", {"Records": [records[number]]})
+    assert notify_on() == epoch_seconds(date(2027, 1, 1))

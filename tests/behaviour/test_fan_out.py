@@ -1,5 +1,7 @@
 """What a fan-out costs, and messages at the edges of what DynamoDB holds."""
 
+import time
+
 import pytest
 
 from afterwrite.chat.chats import Chats
@@ -127,3 +129,18 @@ def test_a_deleted_chat_that_is_restored_shows_again_but_not_through_a_replay(wo
     mapping.replay(mapping.history)
     world.settle()
     assert [thread["snippet"] for thread in inbox("u1").threads().items] == ["private words 1"]
+
+
+def test_a_deleted_chat_leaves_every_inbox_although_an_old_job_gets_there_first(world):
+    group("g", people(320))
+    CHATS.put(message("g", 1))
+    world.settle()
+    queue = world.services.queues["FanOutQueue"]
+    old_job = queue.sent[-1].body
+    CHATS.delete({"PartitionKey": "g", "SortKey": "config"})
+    while len(queue.messages) == 0:
+        world.step()
+    queue.messages[0].visible_at = time.time() + 600
+    queue.send(old_job)
+    world.settle()
+    assert "private words" not in str(world.items("InboxTable"))

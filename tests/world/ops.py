@@ -26,7 +26,7 @@ class Operator:
     def redrive(self):
         """The entries that are left."""
         with failures.opened(self) as found:
-            return [failure for failure in found if not failures.redrive(self, failure)[0]]
+            return [failure for failure in found if not failures.redrive(self, failure).cleared]
 
     def verify(self, *, repair=False):
         return [d for _, page in verify.audit(self.settings, repair=repair) for d in page.drift]

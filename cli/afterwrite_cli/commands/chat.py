@@ -11,26 +11,33 @@ from afterwrite.chat.chats import Chats, new_message_key, private_chat_id
 from afterwrite.chat.inbox import Inbox
 from afterwrite.chat.items import MESSAGE
 from afterwrite.chat.tables import ChatTables
+from afterwrite_cli.arguments import nonblank
 from afterwrite_cli.output import AsJson, Refusal, done
 from afterwrite_cli.stack import StackName, connect
 
 app = typer.Typer(help="Write to chats, as an app would.", no_args_is_help=True)
 
-ChatId = Annotated[str, typer.Argument(metavar="CHAT")]
-MessageKey = Annotated[str, typer.Argument(metavar="KEY", help="As inbox --chat shows it.")]
+ChatId = Annotated[str, typer.Argument(metavar="CHAT", callback=nonblank)]
+User = Annotated[str, typer.Argument(callback=nonblank)]
+Users = Annotated[list[str], typer.Argument(callback=nonblank)]
+MessageKey = Annotated[
+    str, typer.Argument(metavar="KEY", help="As inbox --chat shows it.", callback=nonblank)
+]
 
 
 @app.command()
 def create(
-    members: list[str],
-    chat_id: Annotated[str | None, typer.Option("--id", help="Default: a new one.")] = None,
+    members: Users,
+    chat_id: Annotated[
+        str | None, typer.Option("--id", help="Default: a new one.", callback=nonblank)
+    ] = None,
     name: str | None = None,
     private: Annotated[bool, typer.Option("--private", help="For exactly two.")] = False,
     stack_name: StackName = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a chat with these members, and print its id."""
-    people = _usernames(members)
+    people = list(dict.fromkeys(members))
     if private and len(people) != 2:
         raise Refusal("A private chat has exactly two members.")
     new_id = chat_id or (private_chat_id(*people) if private else uuid.uuid4().hex)
@@ -43,20 +50,20 @@ def create(
 
 @app.command()
 def add(
-    chat_id: ChatId, users: list[str], stack_name: StackName = None, as_json: AsJson = False
+    chat_id: ChatId, users: Users, stack_name: StackName = None, as_json: AsJson = False
 ) -> None:
     """Add members. They receive only what is sent from now on."""
     with _tables(stack_name) as tables:
         config = Chats(tables.chats).config(chat_id)
         if config is None or config.get("type") == "private":
             raise Refusal(f"There is no group chat {chat_id}.")
-        Chats(tables.chats).add_members(chat_id, _usernames(users))
+        Chats(tables.chats).add_members(chat_id, users)
     done(f"Added {', '.join(users)}.", {"chatId": chat_id, "added": users}, as_json)
 
 
 @app.command()
 def send(
-    chat_id: ChatId, sender: str, text: str, stack_name: StackName = None, as_json: AsJson = False
+    chat_id: ChatId, sender: User, text: str, stack_name: StackName = None, as_json: AsJson = False
 ) -> None:
     """Send a message, and print its key."""
     key = new_message_key()
@@ -103,7 +110,9 @@ def drop(chat_id: ChatId, stack_name: StackName = None, as_json: AsJson = False)
 
 
 @app.command()
-def read(chat_id: ChatId, user: str, stack_name: StackName = None, as_json: AsJson = False) -> None:
+def read(
+    chat_id: ChatId, user: User, stack_name: StackName = None, as_json: AsJson = False
+) -> None:
     """Mark a user's thread as read."""
     with _tables(stack_name) as tables:
         _require(Inbox(tables.inbox, user).mark_read(chat_id), f"{user} has no thread {chat_id}.")
@@ -112,7 +121,7 @@ def read(chat_id: ChatId, user: str, stack_name: StackName = None, as_json: AsJs
 
 @app.command()
 def clear(
-    chat_id: ChatId, user: str, stack_name: StackName = None, as_json: AsJson = False
+    chat_id: ChatId, user: User, stack_name: StackName = None, as_json: AsJson = False
 ) -> None:
     """Delete a thread, for this user only."""
     with _tables(stack_name) as tables:
@@ -122,7 +131,7 @@ def clear(
 
 @app.command()
 def leave(
-    chat_id: ChatId, user: str, stack_name: StackName = None, as_json: AsJson = False
+    chat_id: ChatId, user: User, stack_name: StackName = None, as_json: AsJson = False
 ) -> None:
     """Take a member out. They keep what they have received."""
     with _tables(stack_name) as tables:
@@ -140,11 +149,6 @@ def _tables(stack_name: str | None) -> Iterator[ChatTables]:
 def _require(condition: bool, otherwise: str) -> None:
     if not condition:
         raise Refusal(otherwise)
-
-
-def _usernames(typed: list[str]) -> list[str]:
-    _require(all(name.strip() for name in typed), "A username cannot be empty.")
-    return list(dict.fromkeys(typed))
 
 
 def _whole(key: str) -> str:

@@ -48,12 +48,13 @@ def redrive(
     stack, rows = connect(stack_name), []
     with failures.opened(stack) as found, progress("Redriving") as show_progress:
         for failure in found if failure_id is None else [_the_one(found, failure_id)]:
-            cleared, outcome = failures.redrive(stack, failure)
-            rows.append(failure.summary() | {"cleared": cleared, "outcome": outcome})
+            cleared, outcome, set_aside = failures.redrive(stack, failure)
+            result = {"cleared": cleared, "outcome": outcome, "setAside": set_aside}
+            rows.append(failure.summary() | result)
             show_progress(f"{len(rows)} tried")
     stack.catch_up()
     report(rows, ("id", "function", "cleared", "outcome"), as_json, empty="No failures.")
-    raise typer.Exit(0 if all(row["cleared"] for row in rows) else 1)
+    raise typer.Exit(0 if all(row["cleared"] and not row["setAside"] for row in rows) else 1)
 
 
 @app.command()

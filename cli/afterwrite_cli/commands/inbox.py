@@ -7,6 +7,7 @@ import typer
 
 from afterwrite.chat.inbox import PAGE, Inbox
 from afterwrite.chat.tables import ChatTables
+from afterwrite_cli.arguments import nonblank
 from afterwrite_cli.output import AsJson, print_json, report, stdout
 from afterwrite_cli.stack import StackName, connect
 
@@ -15,9 +16,10 @@ app = typer.Typer()
 
 @app.command()
 def inbox(
-    user: str,
+    user: Annotated[str, typer.Argument(callback=nonblank)],
     chat_id: Annotated[
-        str | None, typer.Option("--chat", metavar="ID", help="Open this thread.")
+        str | None,
+        typer.Option("--chat", metavar="ID", help="Open this thread.", callback=nonblank),
     ] = None,
     limit: Annotated[int, typer.Option(min=1, max=100_000)] = PAGE,
     watch: Annotated[bool, typer.Option("--watch", help="Print it again on each change.")] = False,

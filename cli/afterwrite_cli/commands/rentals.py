@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
 import typer
-from boto3.dynamodb.conditions import Attr
+from boto3.dynamodb.conditions import Attr, Key
 from dateutil.relativedelta import relativedelta
 
 from afterwrite.core import statements
@@ -19,6 +19,7 @@ from afterwrite.rentals.amounts import read_amount
 from afterwrite.rentals.books import Books
 from afterwrite.sms.phones import to_e164
 from afterwrite.sms.settings import Sending
+from afterwrite_cli.arguments import nonblank
 from afterwrite_cli.output import AsJson, Refusal, done, progress, report, warn
 from afterwrite_cli.rent_roll import additions, listing, sheet
 from afterwrite_cli.stack import Stack, StackName, connect
@@ -26,12 +27,13 @@ from afterwrite_cli.stack import Stack, StackName, connect
 app = typer.Typer(help="Write and show rentals items.", no_args_is_help=True)
 
 T = TypeVar("T")
+Label = Annotated[str, typer.Argument(callback=nonblank)]
 NewId = Annotated[str | None, typer.Option("--id", help="Default: a new one.")]
 
 
 @app.command("add-property")
 def add_property(
-    address: str,
+    address: Label,
     new_id: NewId = None,
     city: str | None = None,
     state: str | None = None,
@@ -49,7 +51,7 @@ def add_property(
 
 @app.command("add-tenant")
 def add_tenant(
-    name: str,
+    name: Label,
     phone: str | None = None,
     new_id: NewId = None,
     stack_name: StackName = None,
@@ -64,8 +66,8 @@ def add_tenant(
 
 @app.command()
 def pay(
-    tenant_id: Annotated[str, typer.Argument(metavar="TENANT")],
-    property_id: Annotated[str, typer.Argument(metavar="PROPERTY")],
+    tenant_id: Annotated[str, typer.Argument(metavar="TENANT", help="Their id.")],
+    property_id: Annotated[str, typer.Argument(metavar="PROPERTY", help="Its id.")],
     amount: str,
     paid_on: Annotated[str | None, typer.Option(metavar="DATE", help="Default: today.")] = None,
     expires_on: Annotated[
@@ -94,7 +96,10 @@ def pay(
     )
     for key in (items.tenant_key(tenant_id), items.property_key(property_id)):
         if books.tenants.get(key) is None:
+            _refuse_a_name(books, key)
             warn(f"There is no {key['PK']} yet. The payment waits for it.")
+    if end < paid:
+        warn("It expires before it was paid. Unless it is arrears, check the dates.")
     _add(stack, payment_id, items.new_payment(payment_id, payment), as_json)
 
 
@@ -105,7 +110,8 @@ def list_roll(stack_name: StackName = None, as_json: AsJson = False) -> None:
     in_order = sorted(
         rows, key=lambda row: (not row["tenantId"], str(row["tenant"]), str(row["property"]))
     )
-    report(in_order, listing.COLUMNS, as_json, empty="No tenants and no properties.")
+    shown = in_order if as_json else [listing.for_people(row) for row in in_order]
+    report(shown, listing.HEADINGS, as_json, empty="No tenants and no properties.")
 
 
 @app.command("import")
@@ -135,6 +141,10 @@ def import_roll(
         raise Refusal(
             "\n".join([f"Nothing was written, because of these problems.{hint}", *problems])
         )
+    if late := [str(row.number) for row in rows if row.expires_on < row.paid_on]:
+        warn(
+            f"{len(late)} rows expire before they were paid, from row {late[0]}. Are they arrears?"
+        )
     if not dry_run:
         _insert_all(books, [*new.properties, *new.tenants, *new.payments])
         stack.catch_up()
@@ -146,6 +156,15 @@ def import_roll(
     listed = ", ".join(f"{number} {kind}" for kind, number in counts.items())
     line = f"{len(rows)} rows read. {'Would add' if dry_run else 'Added'} {listed}."
     done(line, {"rows": len(rows), "dryRun": dry_run} | counts, as_json)
+
+
+def _refuse_a_name(books: Books, key: Item) -> None:
+    """A payment for a name or an address, in place of its id, would wait for ever."""
+    kind, _, typed = key["PK"].partition("#id=")
+    index, label = ("GSI2", "name") if kind == "tenant" else ("GSI1", "address")
+    everyone = Key(f"{index}PK").eq(f"type#{kind.title()}")
+    for item in books.tenants.items(everyone, index=index, where=Attr(label).eq(typed)):
+        raise Refusal(f"{typed} is a {kind}'s {label}. Give the id: {item['PK'].partition('=')[2]}")
 
 
 def _insert_all(books: Books, new: list[Item]) -> None:

@@ -6,12 +6,13 @@ import typer
 
 from afterwrite.rentals.books import Books
 from afterwrite.sms.records import Status
-from afterwrite_cli.output import AsJson, done, print_json, say
+from afterwrite_cli.arguments import nonblank
+from afterwrite_cli.output import AsJson, Refusal, done, print_json, say
 from afterwrite_cli.stack import StackName, connect
 
 app = typer.Typer(help="Texts, and what became of each.", no_args_is_help=True)
 
-TextId = Annotated[str, typer.Argument(metavar="ID")]
+TextId = Annotated[str, typer.Argument(metavar="ID", callback=nonblank)]
 _COLUMNS = ("id", "kind", "tenantId", "status", "reason", "text")
 
 
@@ -44,8 +45,11 @@ def list_texts(
 def resend(text_id: TextId, stack_name: StackName = None, as_json: AsJson = False) -> None:
     """Queue an unsent text again, for the tenant's present number. An unknown one may go twice."""
     stack = connect(stack_name)
-    Books.load(stack.settings).outbox.resend(text_id)
+    outbox = Books.load(stack.settings).outbox
+    outbox.resend(text_id)
     stack.catch_up()
+    if (text := outbox.known([text_id])[text_id]).status not in ("queued", "sent"):
+        raise Refusal(f"{text_id} is {text.status} again: {text.reason}")
     done(f"Queued {text_id} again.", {"id": text_id}, as_json)
 
 

@@ -8,6 +8,7 @@ import typer
 from afterwrite.chat.directory import Directory
 from afterwrite.chat.social import SocialTables
 from afterwrite.core.refusals import Conflict
+from afterwrite_cli.arguments import nonblank
 from afterwrite_cli.local.home import Home
 from afterwrite_cli.local.tokens import log_in
 from afterwrite_cli.output import AsJson, Refusal, done
@@ -17,11 +18,9 @@ app = typer.Typer()
 user = typer.Typer(help="Manage the API's users.", no_args_is_help=True)
 app.add_typer(user, name="user")
 
-_LONGEST_BYTES = 1000
-
 
 @app.command()
-def token(name: str, as_json: AsJson = False) -> None:
+def token(name: Annotated[str, typer.Argument(callback=nonblank)], as_json: AsJson = False) -> None:
     """Print a JWT for a local test user. It lasts an hour."""
     login = log_in(connect_local(Home.default()), name)
     done(login.token, asdict(login), as_json)
@@ -29,14 +28,14 @@ def token(name: str, as_json: AsJson = False) -> None:
 
 @user.command()
 def bind(
-    name: Annotated[str, typer.Argument(help="Exactly as the tables spell it.")],
-    sub: Annotated[str, typer.Argument(help="The sub claim of that person's tokens.")],
+    name: Annotated[str, typer.Argument(help="Exactly as the tables spell it.", callback=nonblank)],
+    sub: Annotated[
+        str, typer.Argument(help="The sub claim of that person's tokens.", callback=nonblank)
+    ],
     stack_name: StackName = None,
     as_json: AsJson = False,
 ) -> None:
     """Give a username, with the chats and inbox that it already has, to one login."""
-    if not all(0 < len(value.encode()) <= _LONGEST_BYTES for value in (name, sub)):
-        raise Refusal(f"NAME and SUB must each be 1 to {_LONGEST_BYTES} bytes.")
     try:
         Directory(SocialTables.load(connect(stack_name).settings)).bind(name, sub)
     except Conflict as error:

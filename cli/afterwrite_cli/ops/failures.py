@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from afterwrite.core import aws, set_aside
 from afterwrite.core.batching import chunked, in_parallel
@@ -37,6 +37,12 @@ class Failure:
         return {"id": self.id, "function": self.function, "keys": self.keys, "reason": self.reason}
 
 
+class Redriven(NamedTuple):
+    cleared: bool
+    outcome: str
+    set_aside: Sequence[str] = ()  # new entries, for the bad records that it held
+
+
 def count(stack: Stack) -> int:
     dead_letters = sum(queue_depth(stack.queues[name]) for name in DEAD_LETTERS)
     return dead_letters + sum(1 for _ in _object_keys(stack))
@@ -58,21 +64,22 @@ def opened(stack: Stack) -> Iterator[Iterator[Failure]]:
                 aws.client("sqs").change_message_visibility_batch(QueueUrl=url, Entries=entries)
 
 
-def redrive(stack: Stack, failure: Failure) -> tuple[bool, str]:
-    """Run it again. Whether the entry is now gone, and why."""
+def redrive(stack: Stack, failure: Failure) -> Redriven:
     if failure.event is None or failure.function not in stack.functions:
-        return False, "it cannot be run again; run verify --repair, then discard it"
+        return Redriven(False, "it cannot be run again; run verify --repair, then discard it")
     result = stack.invoke(failure.function, failure.event | {"redrive": True})
     if result.failed or result.response.get("batchItemFailures"):
-        return False, f"it did not finish; see the logs of {failure.function}"
+        return Redriven(False, f"it did not finish; see the logs of {failure.function}")
     bad = result.response.get("setAside", [])
     still_bad = failure.id in bad
     if still_bad and not _superseded(stack, failure):
-        return False, "it failed again; correct the item, or discard the entry"
+        return Redriven(False, "it failed again; correct the item, or discard the entry")
     failure.remove()
     if still_bad:
-        return True, "a later write has superseded it"
-    return True, f"it ran, and {len(bad)} bad records are now listed" if bad else "it succeeded"
+        return Redriven(True, "a later write has superseded it")
+    return Redriven(
+        True, f"it ran, and {len(bad)} bad records are now listed" if bad else "it succeeded", bad
+    )
 
 
 def _failures(stack: Stack, held: dict[str, dict[str, str]]) -> Iterator[Failure]:

@@ -47,11 +47,15 @@ def _needs_attention(status: Item) -> list[str]:
     lines = [f"{status[name]} {advice}" for name, advice in counted.items() if status[name]]
     for function in status["functions"]:
         if function["state"] != "Enabled":
-            lines.append(f"{function['function']}'s mapping is {function['state']}")
+            advice = "enable it, or deploy with the right stream; then afterwrite verify"
+            lines.append(f"{function['function']}'s mapping is {function['state']}: {advice}")
         elif (function["lagSeconds"] or 0) > _TOO_LATE_SECONDS:
             lines.append(f"{function['function']} is {function['lagSeconds']} seconds behind")
     if status["waitingPayments"]:
-        lines.append("payments wait for a tenant or property that does not exist")
+        lines.append(
+            "payments wait for a tenant or property: afterwrite rentals add-tenant or "
+            "add-property with that --id, or correct the payment's item"
+        )
     return lines + [f"alarm {name} is ringing" for name in status["alarms"]]
 
 

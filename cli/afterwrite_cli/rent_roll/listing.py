@@ -13,8 +13,9 @@ from afterwrite.rentals.books import Books
 from afterwrite.rentals.items import ALL_PROPERTIES, ALL_TENANTS, PROPERTY, TENANT
 from afterwrite.rentals.rules import Lease
 
-COLUMNS = ("tenant", "status", "property", "propertyStatus", "paidUntil", "nextReminder")
-_EMPTY_ROW = dict.fromkeys(("tenantId", "propertyId", *COLUMNS))
+HEADINGS = ("tenant", "status", "property", "its status", "paid until", "next reminder")
+_FIELDS = ("tenant", "status", "property", "propertyStatus", "paidUntil", "nextReminder")
+_EMPTY_ROW = dict.fromkeys(("tenantId", "propertyId", *_FIELDS))
 
 
 def rows(books: Books) -> Iterator[Item]:
@@ -28,6 +29,16 @@ def rows(books: Books) -> Iterator[Item]:
                 never_let.pop(row["propertyId"], None)
                 yield row | _where(row["propertyId"], properties.get(row["propertyId"], {}))
     yield from (_EMPTY_ROW | _where(*vacant) for vacant in never_let.items())
+
+
+def for_people(row: Item) -> Item:
+    """Each name with its id, which is what other commands take."""
+    named = {
+        kind: f"{row[kind] or ''} ({row[f'{kind}Id']})"
+        for kind in ("tenant", "property")
+        if row[f"{kind}Id"] not in (None, row[kind])
+    }
+    return {heading: (row | named)[name] for heading, name in zip(HEADINGS, _FIELDS, strict=True)}
 
 
 def _tenant_rows(books: Books, tenant: Item) -> list[Item]:

@@ -25,11 +25,10 @@ def check_copies(tables: ChatTables, refs: Sequence[Ref], repair: bool) -> Itera
     expected = {ref for ref, delivery in known.items() if delivery.message}
     for number, parts in audience.walk(tables, list(known.values()), settle=False):
         if unfinished := sorted(expected - set(parts)):
-            yield Checked(
-                0, [Drift(ref.source_key, "its fan-out never finished") for ref in unfinished]
-            )
             if repair:
                 FanOut(tables).deliver_whole([known[ref] for ref in unfinished], start=number)
+            drift = [Drift(ref.source_key, "its fan-out never finished") for ref in unfinished]
+            yield Checked(0, drift)
         expected = {ref for ref, part in parts.items() if part.next and known[ref].message}
         for places in packed(_places(known, parts), 1000, _size, _READ_BYTES):
             yield Checked(len(places), _check_places(tables, places, repair))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from boto3.dynamodb.conditions import Attr, Key
+from boto3.dynamodb.conditions import Key
 
 from afterwrite.chat import rules
 from afterwrite.chat.items import Message, Ref
@@ -76,9 +76,10 @@ def mark_deleted(table: Table, chats: Iterable[ChatDeleted]) -> None:
     statements.upsert(table, writes)
 
 
-def live_keys(table: Table, chat_id: str) -> Iterator[str]:
+def message_keys(table: Table, chat_id: str) -> Iterator[str]:
+    """Deleted ones too: a job may have deleted one for its own part of the audience alone."""
     match = Key("PK").eq(compose_key(chat_id)) & Key("SK").begins_with("message#")
-    return (item["key"] for item in table.items(match, where=Attr("position").exists()))
+    return (item["key"] for item in table.items(match))
 
 
 def from_item(item: Item) -> Delivery:

@@ -90,7 +90,7 @@ class FanOut:
         """A plan finds each of its messages to be older than the deletion, and deletes it."""
         table = self.tables.deliveries
         deliveries.mark_deleted(table, [ChatDeleted(job.chat_id, job.version)])
-        groups = chunked(deliveries.live_keys(table, job.chat_id), _MESSAGES_A_JOB)
+        groups = chunked(deliveries.message_keys(table, job.chat_id), _MESSAGES_A_JOB)
         self.tables.jobs.send(Job(kind="plan", chat_id=job.chat_id, keys=tuple(g)) for g in groups)
 
     def _plan(self, job: Job) -> None:

@@ -67,7 +67,9 @@ def _compare(books: Books, places: Sequence[Entry], repair: bool, *, find: str) 
         # A tenant's payments are read from the table too. They are filed to outrank old records.
         if entry or place.side == "property":
             verb = "still counts" if due is None else "is missing or out of date"
-            problem = f"the payment {verb} for {place.side} {place.owner_id}"
+            problem = (
+                f"the payment {verb} for {place.side} {place.owner_id}, whose status may change"
+            )
             drift.append(Drift(place.source_key, problem))
         former = [entry.payment.expires_on] if entry and entry.payment else []
         newest = max(version, entry.version if entry else "")

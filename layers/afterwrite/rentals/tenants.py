@@ -1,11 +1,10 @@
 """A tenant's status, notifyOn and receipts."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
-from functools import partial
 
 from boto3.dynamodb.conditions import Key
 
@@ -60,7 +59,15 @@ def apply_news(books: Books, news: Sequence[News]) -> None:
     books.ledger.record(entry for item in news for entry in item.entries)
     today = books.policy.today()
     tenant_ids = sorted({owner_id for item in news for owner_id in item.owner_ids})
-    plan_for = partial(make_plan, books, today=today)
+    ends: dict[str, list[date]] = defaultdict(list)
+    for entry in (entry for item in news for entry in item.entries):
+        ends[entry.owner_id] += entry.former_ends + (
+            [entry.payment.expires_on] if entry.payment else []
+        )
+
+    def plan_for(tenant_id: str) -> TenantPlan:
+        return make_plan(books, tenant_id, today, ends[tenant_id])
+
     plans = books.settle_all(in_parallel(plan_for, tenant_ids), plan_for)
     books.outbox.queue([text for plan in plans for text in receipts(books, plan.tenancy, today)])
 
@@ -81,10 +88,11 @@ def read_tenancy(books: Books, tenant_id: str) -> Tenancy:
     return Tenancy(tenant_id, profile, account, in_table, unreadable, imported)
 
 
-def make_plan(books: Books, tenant_id: str, today: date) -> TenantPlan:
+def make_plan(books: Books, tenant_id: str, today: date, ends: Sequence[date] = ()) -> TenantPlan:
+    """`ends` are those that the records at hand name, even if the ledger has newer versions."""
     tenancy, policy = read_tenancy(books, tenant_id), books.policy
     profile, account = tenancy.profile, tenancy.account
-    leases = current_leases(tenancy, tenancy.payments.values(), policy)
+    leases = current_leases(tenancy, tenancy.payments.values(), policy, ends)
     last = rules.last_ending(leases)
     waiting = profile is None and account.awaits_its_owner and last is not None
     summary = account.summary.model_copy(
@@ -115,10 +123,17 @@ def changes_for(profile: Item, paid: Sequence[Lease] | None, today: date, policy
     return changes
 
 
-def current_leases(tenancy: Tenancy, payments: Iterable[Payment], policy: Policy) -> list[Lease]:
+def current_leases(
+    tenancy: Tenancy, payments: Iterable[Payment], policy: Policy, ends: Sequence[date] = ()
+) -> list[Lease]:
     if not tenancy.has_paid:
         return implied_leases(tenancy.profile or {}, policy)
-    return rules.leases_of(payments) + _lease_from_before_payments(tenancy, policy)
+    paid = [*tenancy.payments.values(), *tenancy.in_table.values()]
+    ends = [*ends, *tenancy.account.former_ends, *(payment.expires_on for payment in paid)]
+    # A notifyOn that any version of a payment accounts for is that payment's, and no lease.
+    explained = set(map(rules.month_before, ends))
+    earlier = _lease_from_before_payments(tenancy, policy)
+    return rules.leases_of(payments) + [old for old in earlier if old.notify_on not in explained]
 
 
 def implied_leases(profile: Item, policy: Policy) -> list[Lease]:
@@ -157,15 +172,12 @@ def _lease_from_before_payments(tenancy: Tenancy, policy: Policy) -> list[Lease]
     if account.summary.leases is not None:
         return [lease for lease in account.summary.leases if lease.property_id is None]
     notify_on = _notify_on(profile, policy)
-    payments = [*tenancy.payments.values(), *tenancy.in_table.values()]
-    ends = [payment.expires_on for payment in payments] + account.former_ends
-    explained = any(rules.month_before(end) == notify_on for end in ends)
     # Our first sight may come before the stream's, so a payment's own date may have to show it.
     is_new = account.summary.entries_when_seen is not None or all(
         key in account.receipts_owed | tenancy.imported or rules.is_our_day(paid.paid_on, policy)
         for key, paid in tenancy.payments.items()
     )
-    if notify_on and has_status(profile, "Active") and is_new and not explained:
+    if notify_on and has_status(profile, "Active") and is_new:
         return [rules.implied_lease(notify_on)]
     return []
 
