@@ -19,7 +19,7 @@ demo: setup ## Watch table writes take effect on a throwaway local stack
 	@$(BIN)/afterwrite demo
 
 test: lint ## Lint, then the unit, proof and end-to-end tests
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: setup ## ruff, strict mypy, import directions and the template
 	$(BIN)/ruff check

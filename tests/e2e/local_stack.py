@@ -95,9 +95,9 @@ class LocalStack:
         position = streams.get_shard_iterator(
             StreamArn=arn, ShardId=shard["ShardId"], ShardIteratorType="TRIM_HORIZON"
         )["ShardIterator"]
-        while (reply := streams.get_records(ShardIterator=position))["Records"]:
+        while position and (reply := streams.get_records(ShardIterator=position))["Records"]:
             yield from reply["Records"]
-            position = reply["NextShardIterator"]
+            position = reply.get("NextShardIterator")  # an ended stream has none
 
     def logs(self, function=""):
         """Those of one function, or of all."""
