@@ -11,6 +11,7 @@ from unittest.mock import patch
 from botocore.exceptions import BotoCoreError, ClientError
 
 from afterwrite.core.errors import TryAgain
+from afterwrite_cli.ops.failures import HOLD_SECONDS
 from tests.proof import chat, rentals, stories, texts, trips
 from tests.proof.history import FIRST_DAY
 from tests.world.faults import Faults
@@ -72,6 +73,7 @@ def _live(world, history, day, after_each_write, at_the_end):
         write(world)
         after_each_write()
     at_the_end()
+    world.wait(HOLD_SECONDS)  # a command that died leaves dead letters hidden for this long
     Operator(world).redrive()  # a batch may hold a bad record, which is then an entry of its own
     left = Operator(world).redrive()
     world.settle()

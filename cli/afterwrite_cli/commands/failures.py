@@ -7,7 +7,7 @@ import typer
 
 from afterwrite_cli.ops import failures
 from afterwrite_cli.ops.failures import Failure
-from afterwrite_cli.output import AsJson, Refusal, done, print_json, progress, report, say
+from afterwrite_cli.output import AsJson, Refusal, done, print_json, progress, report, say, warn
 from afterwrite_cli.stack import StackName, connect
 
 app = typer.Typer(help="Everything that failed, and its repair.", no_args_is_help=True)
@@ -18,8 +18,11 @@ FailureId = Annotated[str, typer.Argument(metavar="ID")]
 @app.command("list")
 def list_failures(stack_name: StackName = None, as_json: AsJson = False) -> None:
     """Records set aside, batches that Lambda gave up on, and dead letters."""
-    with failures.opened(connect(stack_name)) as found:
+    stack = connect(stack_name)
+    with failures.opened(stack) as found:
         rows = [failure.summary() for failure in found]
+    if (unseen := failures.count(stack) - len(rows)) > 0:
+        warn(f"{unseen} more are new, or held by another command for up to 15 minutes.")
     if as_json:
         print_json(rows)
     elif not rows:

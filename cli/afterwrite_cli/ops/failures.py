@@ -21,7 +21,7 @@ DEAD_LETTERS = {
     "ScheduleDeadLetters": "SendPaymentReminder",
 }
 _LAMBDA_PREFIX = "aws/lambda/"
-_HOLD_SECONDS = 900
+HOLD_SECONDS = 900
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ def abandoned_batch(entry: Item) -> tuple[Any, str, Item | None]:
 def _receive_all(url: str, handles: dict[str, str]) -> Iterator[Item]:
     while queue_depth(url) > len(handles):
         reply = aws.client("sqs").receive_message(
-            QueueUrl=url, MaxNumberOfMessages=10, VisibilityTimeout=_HOLD_SECONDS, WaitTimeSeconds=2
+            QueueUrl=url, MaxNumberOfMessages=10, VisibilityTimeout=HOLD_SECONDS, WaitTimeSeconds=2
         )
         new = [
             message for message in reply.get("Messages", []) if message["MessageId"] not in handles
