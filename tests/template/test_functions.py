@@ -67,3 +67,23 @@ def test_every_queue_that_nothing_reads_has_an_alarm_on_its_depth():
 def test_an_alarm_goes_to_the_topic_with_a_description(alarm):
     assert the_one_in(ALARMS[alarm]["AlarmActions"]) == "AlarmTopic"
     assert ALARMS[alarm]["AlarmDescription"]
+
+
+def test_a_batch_that_lambda_gives_up_on_raises_an_alarm():
+    watching = [
+        query["MetricStat"]["Metric"]["Dimensions"][0]["Value"]["Ref"]
+        for alarm in ALARMS.values()
+        for query in alarm.get("Metrics", [])
+        if "OnFailureDestinationDeliveredEventCount" in json.dumps(query)
+    ]
+    for function, mapping in events("DynamoDB"):
+        assert mapping["MetricsConfig"] == {"Metrics": ["EventCount"]}
+        assert f"{function}Stream" in watching
+
+
+@pytest.mark.parametrize(
+    ("page", "names"), [("operations.md", ALARMS), ("deploying.md", TEMPLATE["Parameters"])]
+)
+def test_the_manual_covers_every_alarm_and_parameter(page, names):
+    text = (project.ROOT / "docs" / page).read_text(encoding="utf-8")
+    assert [name for name in names if f"`{name}`" not in text] == []

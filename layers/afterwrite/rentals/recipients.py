@@ -6,12 +6,13 @@ from afterwrite.core.errors import BadRecord
 from afterwrite.rentals import tenants
 from afterwrite.rentals.books import Books
 from afterwrite.rentals.items import is_set, tenant_key
+from afterwrite.rentals.tenancy import Tenancy, current_leases, read_tenancy
 from afterwrite.sms.records import Text
 from afterwrite.sms.sender import Withheld
 
 
 def phone_for(books: Books, text: Text) -> object:
-    tenancy = tenants.read_tenancy(books, text.tenant_id) if text.kind == "reminder" else None
+    tenancy = read_tenancy(books, text.tenant_id) if text.kind == "reminder" else None
     profile = tenancy.profile if tenancy else books.tenants.get(tenant_key(text.tenant_id))
     if profile is None:
         raise Withheld("the tenant has been deleted")
@@ -22,12 +23,12 @@ def phone_for(books: Books, text: Text) -> object:
     return profile.get("phone")
 
 
-def _still_due(books: Books, tenancy: tenants.Tenancy, text: Text) -> bool:
+def _still_due(books: Books, tenancy: Tenancy, text: Text) -> bool:
     today = books.policy.today() + timedelta(days=int(text.context.get("daysAhead", 0)))
     # The table's word comes first here: a renewal may still be on its way through the stream.
     payments = (tenancy.payments | tenancy.in_table).values()
     try:
-        leases = tenants.current_leases(tenancy, payments, books.policy)
+        leases = current_leases(tenancy, payments, books.policy)
     except BadRecord as error:
         raise Withheld(str(error)) from None
     return text.id in tenants.due_reminders(text.tenant_id, leases, today, books.policy)

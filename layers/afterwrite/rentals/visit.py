@@ -14,6 +14,7 @@ from afterwrite.rentals import properties, rules, tenants, texts
 from afterwrite.rentals.books import Books, Plan
 from afterwrite.rentals.items import PROPERTY, TENANT, id_in
 from afterwrite.rentals.ledger import Side, Summary
+from afterwrite.rentals.tenancy import implied_leases
 from afterwrite.rentals.tenants import TenantPlan
 from afterwrite.sms.records import Text
 
@@ -73,7 +74,7 @@ class Visit:
         policy, paid = self.books.policy, summary.leases if summary else None
         with suppress(BadRecord):
             if _has_seen(summary) and not tenants.changes_for(item, paid, self.today, policy):
-                leases = tenants.implied_leases(item, policy) if paid is None else paid
+                leases = implied_leases(item, policy) if paid is None else paid
                 return set(tenants.due_reminders(tenant_id, leases, self.today, policy))
         return None
 
