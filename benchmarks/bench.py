@@ -92,8 +92,8 @@ def message(chat, text="An ordinary message, of about the length that people typ
     return {"PartitionKey": chat, "SortKey": key, "sender": f"{chat[:8]}0", "text": text}
 
 
-def stream_event(written, *, before=None):
-    """The records of items that were inserted, or of changes to them if `before` gives the old."""
+def stream_event(written, *, changed=False):
+    """The records of items that were inserted, or else `changed`."""
     names = ("PK", "SK", "PartitionKey", "SortKey")
     records = []
     for item in written:
@@ -102,8 +102,8 @@ def stream_event(written, *, before=None):
             "NewImage": to_wire(item),
             "SequenceNumber": str(next(_sequence)),
             "ApproximateCreationDateTime": int(time.time()),
-        } | ({"OldImage": to_wire(before(item))} if before else {})
-        records.append({"eventName": "MODIFY" if before else "INSERT", "dynamodb": body})
+        } | ({"OldImage": to_wire(item)} if changed else {})
+        records.append({"eventName": "MODIFY" if changed else "INSERT", "dynamodb": body})
     return {"Records": records}
 
 

@@ -59,7 +59,7 @@ def trips(bench):
     both = [Trip(id=uuid.uuid4().hex, created_by=people[0], collaborators=people) for _ in "ab"]
     trips_table().put_many(trip.copy_for(user) for trip in both for user in people)
     renamed = (trip.config() | {"name": str(n), "revision": n} for n in range(50) for trip in both)
-    yield stream_event(renamed, before=lambda config: config)
+    yield stream_event(renamed, changed=True)
 
 
 def stories(bench):

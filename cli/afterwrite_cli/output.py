@@ -1,11 +1,9 @@
 """What commands print: tables or JSON on stdout, progress and errors on stderr."""
 
-import base64
 import json
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from decimal import Decimal
 from typing import Annotated, Any
 
 import regex
@@ -15,6 +13,8 @@ from rich.console import Console
 from rich.status import Status
 from rich.table import Table
 from rich.text import Text
+
+from afterwrite.api.values import shown
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
@@ -45,7 +45,7 @@ def warn(lines: str) -> None:
 
 
 def print_json(value: Any, *, indent: int | None = 2) -> None:
-    print(json.dumps(value, indent=indent, default=_json_value), flush=True)
+    print(json.dumps(shown(value), indent=indent, default=str), flush=True)
 
 
 def print_table(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> None:
@@ -83,14 +83,6 @@ def working(what: str) -> Iterator[Status]:
         warn(f"{what}...")
     with stderr.status(Text(what)) as status:
         yield status
-
-
-def _json_value(value: object) -> object:
-    if isinstance(value, Decimal):
-        return int(value) if value == value.to_integral_value() else float(value)
-    if isinstance(value, bytes):
-        return base64.b64encode(value).decode()
-    return sorted(value) if isinstance(value, set) else str(value)
 
 
 @contextmanager

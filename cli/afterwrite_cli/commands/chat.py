@@ -1,4 +1,4 @@
-"""chat create, add, send, edit, delete, read, clear and leave."""
+"""chat create, add, send, edit, delete, drop, read, clear and leave."""
 
 import uuid
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import typer
 
 from afterwrite.chat.chats import Chats, new_message_key, private_chat_id
 from afterwrite.chat.inbox import Inbox
-from afterwrite.chat.items import MESSAGE
+from afterwrite.chat.items import message_key
 from afterwrite.chat.tables import ChatTables
 from afterwrite_cli.arguments import nonblank
 from afterwrite_cli.output import AsJson, Refusal, done
@@ -85,9 +85,9 @@ def edit(
     """Change a message's text."""
     with _tables(stack_name) as tables:
         _require(
-            Chats(tables.chats).edit(chat_id, _whole(key), text), f"There is no message {key}."
+            Chats(tables.chats).edit(chat_id, message_key(key), text), f"There is no message {key}."
         )
-    done("Edited.", {"chatId": chat_id, "key": _whole(key)}, as_json)
+    done("Edited.", {"chatId": chat_id, "key": message_key(key)}, as_json)
 
 
 @app.command()
@@ -96,8 +96,10 @@ def delete(
 ) -> None:
     """Delete a message, for everyone."""
     with _tables(stack_name) as tables:
-        _require(Chats(tables.chats).delete(chat_id, _whole(key)), f"There is no message {key}.")
-    done("Deleted.", {"chatId": chat_id, "key": _whole(key)}, as_json)
+        _require(
+            Chats(tables.chats).delete(chat_id, message_key(key)), f"There is no message {key}."
+        )
+    done("Deleted.", {"chatId": chat_id, "key": message_key(key)}, as_json)
 
 
 @app.command()
@@ -149,7 +151,3 @@ def _tables(stack_name: str | None) -> Iterator[ChatTables]:
 def _require(condition: bool, otherwise: str) -> None:
     if not condition:
         raise Refusal(otherwise)
-
-
-def _whole(key: str) -> str:
-    return MESSAGE + key.removeprefix(MESSAGE)

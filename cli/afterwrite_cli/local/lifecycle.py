@@ -55,12 +55,12 @@ def down(home: Home, *, wipe: bool) -> None:
 
 
 @contextmanager
-def throwaway(chosen: Mapping[str, str] | None = None) -> Iterator[Stack]:
+def throwaway() -> Iterator[Stack]:
     """A stack that leaves no file and no process behind."""
     with TemporaryDirectory(prefix="afterwrite-") as folder:
         home = Home(Path(folder).resolve())
         try:
-            yield up(home, chosen or {}, outlive_us=False)
+            yield up(home, {}, outlive_us=False)
         finally:
             Emulator(home).stop(save=False)
 

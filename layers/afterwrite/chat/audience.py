@@ -5,7 +5,8 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from boto3.dynamodb.conditions import Key
 
 from afterwrite.chat import deliveries, rules
-from afterwrite.chat.items import BLOCK, CONFIG, MEMBER, Ref, source_key
+from afterwrite.chat.blocks import blocks_among
+from afterwrite.chat.items import CONFIG, MEMBER, Ref, source_key
 from afterwrite.chat.rules import Delivery
 from afterwrite.chat.tables import ChatTables
 from afterwrite.core import statements
@@ -91,8 +92,8 @@ def _choose(
                 and rules.had_joined(member, delivery.message, delivery.written_at)
             ],
         )
-    blocks = _blocks(
-        tables, {(user, sender) for sender, users in joined.values() for user in users}
+    blocks = blocks_among(
+        tables.users, {(user, sender) for sender, users in joined.values() for user in users}
     )
     parts = []
     for ref, (sender, users) in joined.items():
@@ -125,13 +126,6 @@ def _has_config(page: Page) -> bool:
 def _deleted_chats(tables: ChatTables, without_config: set[str]) -> set[str]:
     keys = (deliveries.key_of(chat_id, "deleted") for chat_id in sorted(without_config))
     return {item["chatId"] for item in tables.deliveries.get_many(keys)}
-
-
-def _blocks(tables: ChatTables, pairs: set[tuple[str, str]]) -> set[tuple[str, str]]:
-    """From the table, not its swapped index: a block must hold from the moment it is written."""
-    keys = (source_key(user, BLOCK + sender) for user, sender in sorted(pairs) if user != sender)
-    found = tables.users.get_many(keys)
-    return {(item["PartitionKey"], item["SortKey"].removeprefix(BLOCK)) for item in found}
 
 
 def _save(tables: ChatTables, parts: Sequence[Part], number: int) -> dict[Ref, Part]:

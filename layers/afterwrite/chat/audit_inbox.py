@@ -11,7 +11,7 @@ from afterwrite.chat.rules import Delivery
 from afterwrite.chat.tables import ChatTables
 from afterwrite.core.audit import Checked, Drift
 from afterwrite.core.batching import in_parallel, packed
-from afterwrite.core.items import Item, key_in, place_of
+from afterwrite.core.items import Item, by_place, key_in, place_of
 from afterwrite.core.table import as_read
 
 _READ_BYTES = 10_000_000
@@ -47,7 +47,7 @@ def check_inbox_page(tables: ChatTables, items: Sequence[Item], repair: bool) ->
     threads = list(
         {(item["user"], item["chatId"]) for item in ours if {"user", "chatId"} <= set(item)}
     )
-    found = _by_key(tables.inbox.get_many(layout.thread_key(*thread) for thread in threads))
+    found = by_place(tables.inbox.get_many(layout.thread_key(*thread) for thread in threads))
     entries = {thread: found.get(place_of(layout.thread_key(*thread)), {}) for thread in threads}
     for (user, chat_id), due in copies.differences(tables.inbox, entries).items():
         entry, key = entries[user, chat_id], layout.thread_key(user, chat_id)
@@ -73,7 +73,7 @@ def _check_places(tables: ChatTables, places: Sequence[Place], repair: bool) -> 
     keys = [
         layout.copy_key(user, delivery.chat_id, position) for delivery, user, position in places
     ]
-    stored = _by_key(tables.inbox.get_many(keys))
+    stored = by_place(tables.inbox.get_many(keys))
     # Read after the copies: a message that has changed since is live traffic's to finish.
     current, _ = deliveries.read(tables.deliveries, {delivery.ref for delivery, _, _ in places})
     drift, mends = [], []
@@ -97,7 +97,7 @@ def _strays(tables: ChatTables, live: Sequence[Item]) -> list[Item]:
     for copy in live:
         by_message[Ref(str(copy.get("chatId") or "?"), str(copy.get("key")))].append(copy)
     known, _ = deliveries.read(tables.deliveries, by_message)
-    suspects = _by_key(live)
+    suspects = by_place(live)
     for _, parts in audience.walk(tables, list(known.values()), settle=False):
         for ref, part in parts.items():
             recipients, positions = set(part.recipients), layout.positions_of(known[ref])
@@ -107,7 +107,3 @@ def _strays(tables: ChatTables, live: Sequence[Item]) -> list[Item]:
                 if in_place and user in recipients and copy["SK"] in positions:
                     suspects.pop(place_of(copy), None)
     return list(suspects.values())
-
-
-def _by_key(items: Sequence[Item]) -> dict[tuple[str, str], Item]:
-    return {place_of(item): item for item in items}

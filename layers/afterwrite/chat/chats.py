@@ -8,7 +8,7 @@ from typing import Literal
 
 from boto3.dynamodb.conditions import Attr, ConditionBase, Key
 
-from afterwrite.chat.items import CONFIG, MEMBER, MESSAGE, sortable, source_key
+from afterwrite.chat.items import CONFIG, MEMBER, MESSAGE, new_message, sortable, source_key
 from afterwrite.core import statements
 from afterwrite.core.items import Item, digest
 from afterwrite.core.table import Action, Table
@@ -62,7 +62,7 @@ class Chats:
 
     def send(self, chat_id: str, key: str, sender: str, text: str) -> None:
         """Safe to repeat with the same `key`."""
-        self.table.put(source_key(chat_id, key) | {"sender": sender, "text": text}, _ABSENT)
+        self.table.put(new_message(chat_id, key, sender, text), _ABSENT)
 
     def edit(self, chat_id: str, key: str, text: str, *, sender: str | None = None) -> bool:
         """False if there is no such message, or it is not from `sender`."""

@@ -8,7 +8,7 @@ from boto3.dynamodb.conditions import Attr
 from afterwrite.chat import layout
 from afterwrite.chat.chats import Chats, new_message_key
 from afterwrite.chat.inbox import Inbox, Listing
-from afterwrite.chat.items import MESSAGE, Message, source_key
+from afterwrite.chat.items import Message, message_key, new_message
 from afterwrite.chat.membership import Membership
 from afterwrite.chat.social import SocialTables, account_key
 from afterwrite.core.batching import Unfinished, with_backoff
@@ -33,19 +33,21 @@ class Conversation:
         else:
             key = new_message_key()
             Chats(self.tables.chats).send(self.chat_id, key, self.user, text)
-        sent_at = Message.read(self._message(key, text)).stamp
+        sent_at = Message.read(new_message(self.chat_id, key, self.user, text)).stamp
         return {"key": key, "sender": self.user, "text": text, "sentAt": sent_at}
 
     def edit(self, message_id: str, text: str) -> Item:
         self._must_be_member()
-        key = _key_of(message_id)
+        key = message_key(message_id)
         if not Chats(self.tables.chats).edit(self.chat_id, key, text, sender=self.user):
             raise NotFound(_NO_MESSAGE)
         return {"key": key, "sender": self.user, "text": text}
 
     def delete(self, message_id: str) -> None:
         self._must_be_member()
-        if not Chats(self.tables.chats).delete(self.chat_id, _key_of(message_id), sender=self.user):
+        if not Chats(self.tables.chats).delete(
+            self.chat_id, message_key(message_id), sender=self.user
+        ):
             raise NotFound(_NO_MESSAGE)
 
     def messages(self, limit: int, before: str | None) -> Listing:
@@ -79,15 +81,7 @@ class Conversation:
         receipt = place | {"key": key, "fingerprint": fingerprint, "expiresAt": expiry}
         if not transact(
             accounts.putting(receipt, Attr("PK").not_exists()),
-            self.tables.chats.putting(self._message(key, text)),
+            self.tables.chats.putting(new_message(self.chat_id, key, self.user, text)),
         ):
             raise Unfinished("another request has the same idempotency key")
         return key
-
-    def _message(self, key: str, text: str) -> Item:
-        return source_key(self.chat_id, key) | {"sender": self.user, "text": text}
-
-
-def _key_of(message_id: str) -> str:
-    """From an id or a whole key. No other item of the chat can be named."""
-    return MESSAGE + message_id.removeprefix(MESSAGE)

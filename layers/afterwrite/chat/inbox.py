@@ -129,14 +129,10 @@ class Inbox:
             copies = self.table.items(match, index=layout.UNREAD_INDEX, page_size=MANY_UNREAD)
             unread = sum(1 for _ in islice(copies, MANY_UNREAD))
         shown = {name: entry.get(name) for name in ("chatId", "snippet", "sender", "key")}
-        return shown | {"unread": unread, "sentAt": _time_in(entry["recency"])}
+        return shown | {"unread": unread, "sentAt": layout.time_in(entry["recency"])}
 
 
 def _message(copy: Item) -> Item:
     shown = {name: copy.get(name) for name in ("key", "sender", "text")}
     extras = {name: copy[name] for name in ("attributes", "truncated") if name in copy}
-    return shown | {"sentAt": _time_in(copy["SK"])} | extras
-
-
-def _time_in(position: str) -> str:
-    return position.partition(" ")[0]
+    return shown | {"sentAt": layout.time_in(copy["SK"])} | extras

@@ -55,6 +55,15 @@ def source_key(partition: str, sort: str) -> Item:
     return {"PartitionKey": partition, "SortKey": sort}
 
 
+def message_key(id_or_key: str) -> str:
+    """No other item of the chat can be named."""
+    return MESSAGE + id_or_key.removeprefix(MESSAGE)
+
+
+def new_message(chat_id: str, key: str, sender: str, text: str) -> Item:
+    return source_key(chat_id, key) | {"sender": sender, "text": text}
+
+
 class Message(Model):
     """What every copy of a message holds."""
 

@@ -56,6 +56,10 @@ def positions_of(delivery: Delivery) -> list[str]:
     return [*delivery.former_positions, *([delivery.position] if delivery.position else [])]
 
 
+def time_in(position: str) -> str:
+    return position.partition(" ")[0]
+
+
 def thread_showing(position: str, revision: int, key: str, sender: str, text: str | None) -> Item:
     """`latest` rises with each later message and each edit, so one comparison guards the entry."""
     return {

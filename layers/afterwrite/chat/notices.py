@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from afterwrite.chat.graphemes import shorten
+from afterwrite.chat.layout import time_in
 from afterwrite.core.changes import Change
 from afterwrite.core.items import Item
 
@@ -49,7 +50,7 @@ def frame(notice: Notice, copy: Item | None) -> bytes | None:
     body |= {
         "revision": int(live["revision"]),
         "sender": live["sender"],
-        "sentAt": live["SK"].partition(" ")[0],
+        "sentAt": time_in(live["SK"]),
         "text": live.get("text"),
     }
     if live.get("truncated"):

@@ -14,7 +14,7 @@ from afterwrite.core import aws
 from afterwrite.core.batching import in_parallel
 from afterwrite.core.deadline import check_deadline
 from afterwrite.core.errors import error_code
-from afterwrite.core.items import place_of
+from afterwrite.core.items import by_place, place_of
 from afterwrite.core.telemetry import count, log_fault
 
 # API Gateway also says "gone" of a connection whose handshake has not finished.
@@ -29,7 +29,7 @@ class Push:
         connections = Sockets(self.tables.accounts).of({notice.user for notice in notices})
         listening = {connection.user for connection in connections}
         heard = [notice for notice in notices if notice.user in listening]
-        copies = {place_of(c): c for c in self.tables.inbox.get_many(n.place for n in heard)}
+        copies = by_place(self.tables.inbox.get_many(n.place for n in heard))
         frames: dict[str, list[bytes]] = defaultdict(list)
         for notice in heard:
             if data := frame(notice, copies.get(place_of(notice.place))):

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 from boto3.dynamodb.conditions import Attr, Key
 
+from afterwrite.chat.blocks import blocks_among
 from afterwrite.chat.friends import FRIEND
 from afterwrite.chat.items import BLOCK, sortable, source_key
 from afterwrite.chat.social import SocialTables, account_key
@@ -90,8 +91,8 @@ class Stories:
         for page in pages:
             friends = {i["SortKey"].removeprefix(FRIEND) for i in page.items if _knew(i, story)}
             friends -= {""}
-            blocks = self.tables.users.get_many(source_key(f, BLOCK + author) for f in friends)
-            self._copy(story, sorted(friends - {block["PartitionKey"] for block in blocks}))
+            blocks = blocks_among(self.tables.users, {(friend, author) for friend in friends})
+            self._copy(story, sorted(friends - {friend for friend, _ in blocks}))
             reached: Item = {"after": page.next["SortKey"]} if page.next else {"done": True}
             accounts.update(place, reached | {"expiresAt": story.expires_at})
 

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -90,6 +90,10 @@ def key_in(item: Item) -> Item:
 def place_of(item: Item) -> tuple[str, str]:
     """The same, as something to look items up by."""
     return item["PK"], item["SK"]
+
+
+def by_place(items: Iterable[Item]) -> dict[tuple[str, str], Item]:
+    return {place_of(item): item for item in items}
 
 
 def digest(*parts: str) -> str:

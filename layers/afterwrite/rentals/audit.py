@@ -10,7 +10,7 @@ from afterwrite.core import statements
 from afterwrite.core.audit import Checked, Drift
 from afterwrite.core.batching import in_parallel
 from afterwrite.core.errors import BadRecord, explain
-from afterwrite.core.items import Item, key_in, place_of
+from afterwrite.core.items import Item, by_place, key_in, place_of
 from afterwrite.core.moments import read_date
 from afterwrite.rentals import adoption, properties, tenants
 from afterwrite.rentals.books import Books, Plan
@@ -55,8 +55,8 @@ def _compare(books: Books, places: Sequence[Entry], repair: bool, *, find: str) 
         return []
     ledger = books.ledger.table
     version = ledger.repair_version(places[0].key)
-    stored = {place_of(i): i for i in ledger.get_many(place.key for place in places)}
-    sources = {place_of(i): i for i in books.tenants.get_many(p.source_key for p in places)}
+    stored = by_place(ledger.get_many(place.key for place in places))
+    sources = by_place(books.tenants.get_many(p.source_key for p in places))
     drift, writes = [], []
     for place in places:
         item = stored.get(place_of(place.key))

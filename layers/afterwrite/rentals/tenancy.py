@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 from boto3.dynamodb.conditions import Key
 
@@ -35,7 +36,7 @@ class Tenancy:
         account = self.account
         return bool(self.in_table or account.entries) or account.summary.leases is not None
 
-    @property
+    @cached_property
     def payments(self) -> dict[str, Payment]:
         """The ledger's word, and the table's for payments that the stream has not brought."""
         merged = self.in_table | {
@@ -89,9 +90,10 @@ def _lease_from_before_payments(tenancy: Tenancy, policy: Policy) -> list[Lease]
     if account.summary.leases is not None:
         return [lease for lease in account.summary.leases if lease.property_id is None]
     notify_on = notify_on_of(profile, policy)
+    known_to_be_new = account.receipts_owed | tenancy.imported
     # Our first sight may come before the stream's, so a payment's own date may have to show it.
     is_new = account.summary.entries_when_seen is not None or all(
-        key in account.receipts_owed | tenancy.imported or rules.is_our_day(paid.paid_on, policy)
+        key in known_to_be_new or rules.is_our_day(paid.paid_on, policy)
         for key, paid in tenancy.payments.items()
     )
     if notify_on and has_status(profile, "Active") and is_new:

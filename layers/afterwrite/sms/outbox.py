@@ -9,7 +9,15 @@ from afterwrite.core import statements
 from afterwrite.core.errors import BadRecord, TryAgain
 from afterwrite.core.queue import Queue
 from afterwrite.core.table import Table
-from afterwrite.sms.records import UNCLAIMED, UNSENT_INDEX, SendJob, Text, outcome, queued
+from afterwrite.sms.records import (
+    UNCLAIMED,
+    UNSENT_INDEX,
+    SendJob,
+    Text,
+    claimed_by,
+    outcome,
+    queued,
+)
 
 
 @dataclass(frozen=True)
@@ -55,7 +63,6 @@ class Outbox:
         if text.status == "sent":
             raise BadRecord(f"text {text_id} was already sent")
         in_flight = text.claim and text.status == "queued" and not text.abandoned
-        same_claim = Attr("claim").eq(text.claim) if text.claim else Attr("claim").not_exists()
-        unchanged = Attr("status").eq(text.status) & same_claim
+        unchanged = claimed_by(text.claim, text.status)
         if in_flight or not self.records.update(text.key, values, unchanged):
             raise TryAgain(f"text {text_id} is being sent right now; look again in a minute")

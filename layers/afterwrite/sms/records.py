@@ -4,6 +4,8 @@ import time
 from collections.abc import Mapping
 from typing import Any, Literal
 
+from boto3.dynamodb.conditions import Attr, ConditionBase
+
 from afterwrite.core.items import Item, Model
 
 Status = Literal["queued", "sent", "suppressed", "failed", "unknown"]
@@ -54,6 +56,12 @@ def outcome(status: Status, reason: str | None = None) -> Mapping[str, Any]:
     """The attributes that record a status. Only texts that still matter are in the index."""
     unsent = None if status in ("sent", "suppressed") else status
     return {"status": status, "reason": reason, "unsent": unsent}
+
+
+def claimed_by(claim: str | None, status: Status = "queued") -> ConditionBase:
+    """The record has this status, and this claim or none."""
+    holder = Attr("claim").eq(claim) if claim else Attr("claim").not_exists()
+    return Attr("status").eq(status) & holder
 
 
 UNCLAIMED: Mapping[str, Any] = {"claim": None, "claimedAt": None}

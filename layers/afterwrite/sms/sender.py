@@ -18,7 +18,7 @@ from afterwrite.sms import sns
 from afterwrite.sms.outbox import Outbox
 from afterwrite.sms.pacing import quiet_seconds, reserve_turn
 from afterwrite.sms.phones import to_e164
-from afterwrite.sms.records import ABANDONED, UNCLAIMED, SendJob, Text, outcome, queued
+from afterwrite.sms.records import ABANDONED, UNCLAIMED, SendJob, Text, claimed_by, outcome, queued
 from afterwrite.sms.settings import Sending
 
 _LONGEST_TEXT = 630  # SNS's ceiling for any alphabet
@@ -54,7 +54,7 @@ class Sender:
         if text.status != "queued":
             return
         if text.abandoned:
-            self._store(text, sns.Outcome("unknown", ABANDONED), _claimed_by(text.claim))
+            self._store(text, sns.Outcome("unknown", ABANDONED), claimed_by(text.claim))
             return
         if text.claim:
             self._come_back(delivery)  # to find that sender's result, or its death
@@ -64,7 +64,7 @@ class Sender:
             self._come_back(delivery, min(wait, _LONGEST_WAIT))
         phone = self._phone(text)
         if isinstance(phone, sns.Outcome):
-            self._store(text, phone, _claimed_by(None))
+            self._store(text, phone, claimed_by(None))
         elif not self._publish_once(text, phone):
             self._come_back(delivery)
 
@@ -99,14 +99,14 @@ class Sender:
         records, claim = self.outbox.records, uuid.uuid4().hex
         turn = reserve_turn(records, self.sending.sms_per_second)
         # Our own claim passes too: the SDK repeats a write whose reply was lost.
-        free = _claimed_by(None) | _claimed_by(claim)
+        free = claimed_by(None) | claimed_by(claim)
         try:
             if not records.update(text.key, {"claim": claim, "claimedAt": int(time.time())}, free):
                 return False
             pause(turn - time.time())
         except Exception:
             with overtime():  # nothing was published, so a claim that did land can be given back
-                records.update(text.key, UNCLAIMED, _claimed_by(claim))
+                records.update(text.key, UNCLAIMED, claimed_by(claim))
             raise
         result = sns.publish(phone, text.text, self.sending)
         with overtime():
@@ -120,7 +120,7 @@ class Sender:
         self.outbox.records.update(text.key, {**outcome(*result), **release}, when)
 
     def _note(self, text: Text, reason: str) -> None:
-        self.outbox.records.update(text.key, {"reason": reason}, _claimed_by(None))
+        self.outbox.records.update(text.key, {"reason": reason}, claimed_by(None))
 
     def _come_back(self, delivery: Delivery, seconds: int | None = None) -> NoReturn:
         """Wait in the queue. Sending a new message would count towards Lambda's loop limit."""
@@ -130,8 +130,3 @@ class Sender:
             VisibilityTimeout=seconds or min(2**delivery.attempt, 900),
         )
         raise NotYet
-
-
-def _claimed_by(claim: str | None) -> ConditionBase:
-    holder = Attr("claim").eq(claim) if claim else Attr("claim").not_exists()
-    return Attr("status").eq("queued") & holder

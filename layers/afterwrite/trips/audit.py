@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from afterwrite.core.audit import Checked, Drift
 from afterwrite.core.batching import with_backoff
 from afterwrite.core.errors import explain
-from afterwrite.core.items import Item, key_in, place_of
+from afterwrite.core.items import Item, by_place, key_in, place_of
 from afterwrite.core.table import Action, Table, as_read, transact
 from afterwrite.trips.items import CONFIG, USER, Trip, config_key, copy_key
 
@@ -33,7 +33,7 @@ def _check_copies(table: Table, key: Item, repair: bool) -> list[Drift]:
     except ValidationError as error:
         return [Drift(key, explain(error), repairable=False)]
     keys = {user: copy_key(user, trip.id) for user in trip.collaborators}
-    stored = {place_of(copy): copy for copy in table.get_many(keys.values())}
+    stored = by_place(table.get_many(keys.values()))
     drift = []
     for user, its_key in keys.items():
         copy = stored.get(place_of(its_key), {})
