@@ -5,8 +5,8 @@ import signal
 import sys
 
 from afterwrite_cli.commands import COMMANDS
-from afterwrite_cli.menu import Command, Menu
-from afterwrite_cli.parts import Part, every_part
+from afterwrite_cli.menu import Command, Menu, Requirement
+from afterwrite_cli.parts import every_part
 
 _ABOUT = (
     "Everything that must happen after a write to DynamoDB. "
@@ -19,10 +19,11 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
-    owners: dict[Command, Part | None] = dict.fromkeys(COMMANDS)
-    owners |= {command: part for part in every_part() for command in part.commands}
+    needs: dict[Command, Requirement | None] = dict.fromkeys(COMMANDS)
+    for part in every_part():
+        needs |= dict.fromkeys(part.commands, Requirement(part.name, part.switch, part.functions))
     try:
-        Menu(owners, _ABOUT).main(prog_name="afterwrite")
+        Menu(needs, _ABOUT).main(prog_name="afterwrite")
     except Exception as error:
         from afterwrite_cli.errors import complain  # it knows the libraries, so it is slow to load
 

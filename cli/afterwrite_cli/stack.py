@@ -15,10 +15,9 @@ from afterwrite.core import aws
 from afterwrite.core.batching import in_parallel
 from afterwrite_cli.local.emulator import Emulator
 from afterwrite_cli.local.home import STACK_NAME, Home
-from afterwrite_cli.menu import needed_part
-from afterwrite_cli.ops.places import FailurePlaces, find_failure_places
+from afterwrite_cli.menu import requirement
 from afterwrite_cli.output import Refusal
-from afterwrite_cli.parts import Part, parts_among
+from afterwrite_cli.places import FailurePlaces, find_failure_places
 
 StackName = Annotated[
     str | None,
@@ -50,11 +49,6 @@ class Stack:
     def parameters(self) -> dict[str, str]:
         listed = self._description.get("Parameters", [])
         return {given["ParameterKey"]: given["ParameterValue"] for given in listed}
-
-    @property
-    def parts(self) -> list[Part]:
-        """Those that are on. Another project's stack has none."""
-        return parts_among(self.functions)
 
     def resources(self, kind: str) -> dict[str, str]:
         """Physical ids by logical id, for one CloudFormation type."""
@@ -148,7 +142,7 @@ class Stack:
 def connect(name: str | None) -> Stack:
     """Only an explicit name reaches AWS."""
     stack = connect_local(Home.default()) if name is None else Stack(name)
-    if (part := needed_part.get()) and part not in stack.parts:
+    if (part := requirement.get()) and not stack.functions.keys() & part.functions:
         raise Refusal(f"The stack {stack.name} has no {part.name}. {part.switch} turns it on.")
     return stack
 

@@ -1,9 +1,9 @@
 """The world as the ops commands see a stack."""
 
 from afterwrite_cli.ops import failures, verify
-from afterwrite_cli.ops.places import FailurePlaces, Route
 from afterwrite_cli.ops.redrive import redrive
 from afterwrite_cli.parts import parts_among
+from afterwrite_cli.places import FailurePlaces, Route
 from afterwrite_cli.stack import Invocation
 from afterwrite_prove.engine import on_failure
 from afterwrite_prove.names import last_name, queue_url

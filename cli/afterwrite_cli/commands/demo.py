@@ -5,6 +5,7 @@ import typer
 from afterwrite_cli.demo.story import Story
 from afterwrite_cli.local.lifecycle import throwaway
 from afterwrite_cli.output import AsJson, Refusal, print_json
+from afterwrite_cli.parts import parts_among
 
 app = typer.Typer()
 
@@ -14,7 +15,7 @@ def demo(as_json: AsJson = False) -> None:
     """Watch real table writes take effect, on a throwaway local stack."""
     with throwaway() as stack:
         story = Story(stack, aloud=not as_json)
-        for part in stack.parts:
+        for part in parts_among(stack.functions):
             for scene in part.scenes():
                 scene(story)
     missing = [check["what"] for check in story.checks if not check["ok"]]

@@ -15,6 +15,7 @@ from afterwrite_cli.local import lifecycle, parameters, sam_invoke
 from afterwrite_cli.local.emulator import Emulator
 from afterwrite_cli.local.home import CREDENTIAL, REGION, Home
 from afterwrite_cli.output import AsJson, Refusal, done, print_json, warn
+from afterwrite_cli.parts import parts_among
 from afterwrite_cli.stack import Stack, connect_local
 
 app = typer.Typer()
@@ -95,7 +96,7 @@ def seed(as_json: AsJson = False) -> None:
     stack = connect_local(Home.default())
     every_item = json.loads((project.ROOT / "events/seed/items.json").read_bytes())
     items = {table: its for table, its in every_item.items() if table in stack.outputs}
-    if not stack.parts:
+    if not parts_among(stack.functions):
         raise Refusal("The sample items are for afterwrite's own template.")
     for table, its_items in items.items():
         Table(stack.outputs[table]).put_many(its_items)
@@ -151,8 +152,8 @@ def _describe(stack: Stack, home: Home) -> dict[str, Any]:
 
 def _tables(stack: Stack) -> dict[str, str]:
     """Those that an app uses: the ones that the parts name, or else all."""
-    if stack.parts:
-        outputs = {name: f"{name.title()}Table" for part in stack.parts for name in part.tables}
+    if parts := parts_among(stack.functions):
+        outputs = {name: f"{name.title()}Table" for part in parts for name in part.tables}
         return {name: stack.outputs[its] for name, its in outputs.items() if its in stack.outputs}
     every = stack.resources("AWS::DynamoDB::Table") | stack.resources("AWS::DynamoDB::GlobalTable")
     return {to_snake(name).removesuffix("_table"): table for name, table in every.items()}

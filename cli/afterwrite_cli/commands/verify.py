@@ -6,6 +6,7 @@ import typer
 
 from afterwrite_cli.ops.verify import audit
 from afterwrite_cli.output import AsJson, Refusal, print_json, progress, say
+from afterwrite_cli.parts import parts_among
 from afterwrite_cli.stack import StackName, connect
 
 app = typer.Typer()
@@ -23,13 +24,13 @@ def verify(
 ) -> None:
     """Recompute derived data from the source items, and name each difference."""
     stack = connect(stack_name)
-    if not stack.parts:
+    if not parts_among(stack.functions):
         raise Refusal(f"verify knows only afterwrite's own parts, and {stack.name} has none.")
     stack.catch_up()
     checked = found = left = 0
     listed = []
     with progress("Verifying") as show:
-        for domain, page in audit(stack.settings, stack.parts, repair=repair):
+        for domain, page in audit(stack.settings, parts_among(stack.functions), repair=repair):
             checked += page.items
             show(f"{domain}, {checked} items checked, {found} differences")
             for drift in page.drift:

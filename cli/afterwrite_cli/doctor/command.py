@@ -14,6 +14,7 @@ from afterwrite_cli.doctor.findings import Finding, run
 from afterwrite_cli.doctor.probe import probe
 from afterwrite_cli.local import parameters
 from afterwrite_cli.output import AsJson, Refusal, print_json, say
+from afterwrite_cli.parts import parts_among
 from afterwrite_cli.stack import Stack, StackName, connect
 
 app = typer.Typer()
@@ -50,7 +51,11 @@ def doctor(
         raise Refusal("--probe needs a deployed stack, so it cannot go with --new.")
     stack = connect(stack_name)
     deployment = deployment_of(None if is_new else stack, parameters.parse(assignments or []))
-    probed = (probe(part.name, stack.settings) for part in stack.parts) if with_probe else ()
+    probed = (
+        (probe(part.name, stack.settings) for part in parts_among(stack.functions))
+        if with_probe
+        else ()
+    )
     findings = []
     for finding in chain(examine(deployment, is_local=bool(stack.emulator)), *probed):
         findings.append(finding)
@@ -67,7 +72,7 @@ def doctor(
 
 def deployment_of(stack: Stack | None, changes: Mapping[str, str]) -> Deployment:
     """The stack as it would be after a deploy with these changes."""
-    if stack and not stack.parts:
+    if stack and not parts_among(stack.functions):
         raise Refusal(f"The stack {stack.name} is not a finished deployment of afterwrite.")
     template = project.template()
     values = {name: str(given["Default"]) for name, given in template["Parameters"].items()}

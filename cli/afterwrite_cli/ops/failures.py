@@ -14,7 +14,7 @@ from afterwrite.core.items import Item, digest
 from afterwrite_cli.local.streams import as_in_an_event
 from afterwrite_cli.ops.dead_letters import HOLD_SECONDS as HOLD_SECONDS
 from afterwrite_cli.ops.dead_letters import DeadLetters
-from afterwrite_cli.ops.places import Route
+from afterwrite_cli.places import Route
 from afterwrite_cli.stack import Stack, queue_depth
 
 _CURE = "Mend the cause that afterwrite logs shows, then redrive."

@@ -8,7 +8,8 @@ from afterwrite.core import aws
 from afterwrite.core.errors import error_code
 from afterwrite.core.items import Item
 from afterwrite_cli.ops import metrics
-from afterwrite_cli.ops.report import Report
+from afterwrite_cli.parts import parts_among
+from afterwrite_cli.report import Report
 from afterwrite_cli.stack import Stack
 
 _TOO_LATE_SECONDS = 300
@@ -16,7 +17,8 @@ _TOO_LATE_SECONDS = 300
 
 def mapping_report(stack: Stack) -> Report:
     rows = list(_rows(stack))
-    then = "; then afterwrite verify --repair, if it was off for a day" if stack.parts else ""
+    is_ours = bool(parts_among(stack.functions))
+    then = "; then afterwrite verify --repair, if it was off for a day" if is_ours else ""
     needs_attention = []
     for row in rows:
         function, state, lag = row["function"], row["state"], row["lagSeconds"] or 0
@@ -38,7 +40,7 @@ def _rows(stack: Stack) -> Iterator[Item]:
             lag = _lag(stack, function, mapping, backlog)
             yield {
                 "function": function,
-                "state": _state(mapping, needs_both_images=bool(stack.parts)),
+                "state": _state(mapping, needs_both_images=bool(parts_among(stack.functions))),
                 "lagSeconds": lag,
             }
     for name in missing:  # SAM names a mapping after its function and its event

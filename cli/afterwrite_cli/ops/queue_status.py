@@ -7,7 +7,7 @@ from itertools import islice
 from afterwrite.core import aws
 from afterwrite_cli.ops import metrics
 from afterwrite_cli.ops.dead_letters import DeadLetters
-from afterwrite_cli.ops.report import Report
+from afterwrite_cli.report import Report
 from afterwrite_cli.stack import Stack, queue_depth
 
 _BACKLOG_SECONDS = 15 * 60

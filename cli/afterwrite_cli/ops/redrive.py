@@ -9,8 +9,9 @@ from afterwrite.core import aws
 from afterwrite.core.batching import packed
 from afterwrite.core.items import Item
 from afterwrite_cli.ops.failures import Failure
-from afterwrite_cli.ops.places import queue_urls_by_name
 from afterwrite_cli.ops.stand_ins import is_superseded, with_stand_ins
+from afterwrite_cli.parts import parts_among
+from afterwrite_cli.places import queue_urls_by_name
 from afterwrite_cli.stack import Stack, payload
 
 _MOST_BYTES = 5_000_000  # Invoke takes 6 MB
@@ -90,7 +91,9 @@ class _Run:
 
     def records(self, records: list[Item]) -> bool:
         """As Lambda would: resume where a reply says, and halve a batch that gets nowhere."""
-        if self.stack.parts:  # only our functions are known to take a record that no stream gave
+        if parts_among(
+            self.stack.functions
+        ):  # only our functions are known to take a record that no stream gave
             records = with_stand_ins(self.stack, self.function, records)
         sized = packed(records, len(records), lambda record: len(payload(record)), _MOST_BYTES)
         batches, stuck, stuck_in_a_row = deque(sized), 0, 0

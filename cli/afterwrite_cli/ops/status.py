@@ -9,7 +9,8 @@ from afterwrite_cli.errors import in_words
 from afterwrite_cli.ops import failures
 from afterwrite_cli.ops.mapping_status import mapping_report
 from afterwrite_cli.ops.queue_status import queue_report
-from afterwrite_cli.ops.report import Report
+from afterwrite_cli.parts import parts_among
+from afterwrite_cli.report import Report
 from afterwrite_cli.stack import Stack
 
 
@@ -19,7 +20,7 @@ def gather(stack: Stack) -> list[Report]:
         "mappings": mapping_report,
         "queues": queue_report,
         "failures": _failure_report,
-        **{part.name: part.status for part in stack.parts},
+        **{part.name: part.status for part in parts_among(stack.functions)},
         "alarms": _alarm_report,
     }
     reports = (_or_its_error(name, partial(share, stack)) for name, share in shares.items())

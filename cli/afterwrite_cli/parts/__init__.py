@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from afterwrite.core.audit import Checked
     from afterwrite_cli.demo.story import Story
     from afterwrite_cli.menu import Command
-    from afterwrite_cli.ops.report import Report
+    from afterwrite_cli.report import Report
     from afterwrite_cli.stack import Stack
 
 Scene = Callable[["Story"], None]

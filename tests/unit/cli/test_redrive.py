@@ -19,7 +19,7 @@ class Function:
     poison: frozenset = frozenset()
     ran: list = field(default_factory=list)
     sizes: list = field(default_factory=list)
-    functions, parts = ("F",), ()
+    functions = ("F",)
 
     def invoke(self, _, event):
         self.sizes.append(len(payload(event)))

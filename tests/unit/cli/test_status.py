@@ -1,18 +1,22 @@
 """What status and verify read from AWS, checked against the services' models."""
 
+import json
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import pytest
 from botocore.stub import Stubber
+from typer.testing import CliRunner
 
 from afterwrite.core import aws
 from afterwrite.core.audit import Checked
+from afterwrite_cli.commands import status as command
 from afterwrite_cli.ops import status, verify
 from afterwrite_cli.ops.mapping_status import mapping_report
-from afterwrite_cli.ops.places import FailurePlaces
 from afterwrite_cli.ops.queue_status import queue_report
+from afterwrite_cli.places import FailurePlaces
+from afterwrite_cli.report import Report
 
 STREAM = "arn:aws:dynamodb:us-east-1:123456789012:table/Orders/stream/2027"
 STREAMING = {"StreamEnabled": True, "StreamViewType": "NEW_AND_OLD_IMAGES"}
@@ -34,7 +38,7 @@ def stack(*, resources=None, mappings=(), **others):
         failure_places=FailurePlaces([], {}),
         resources=lambda kind: (resources or {}).get(kind.rpartition("::")[2], {}),
         mappings=lambda _: mappings,
-        **{"parts": [], "queues": {}} | others,
+        **{"queues": {}} | others,
     )
 
 
@@ -74,11 +78,12 @@ def test_a_mapping_that_was_deleted_by_hand_is_named():
     assert "Count's mapping is Missing" in mapping_report(deployed).needs_attention[0]
 
 
-def test_a_part_that_cannot_be_read_hides_no_alarm(stub):
+def test_a_part_that_cannot_be_read_hides_no_alarm(stub, monkeypatch):
     alarm = {"AlarmName": "shop-Late", "AlarmDescription": "Orders are late."}
     stub["cloudwatch"].add_response("describe_alarms", {"MetricAlarms": [alarm]})
     broken = SimpleNamespace(name="broken", status=lambda _: 1 / 0)
-    reports = status.gather(stack(resources={"Alarm": {"Late": "shop-Late"}}, parts=[broken]))
+    monkeypatch.setattr(status, "parts_among", lambda _: [broken])
+    reports = status.gather(stack(resources={"Alarm": {"Late": "shop-Late"}}))
     unknown, ringing = [line for report in reports for line in report.needs_attention]
     assert "broken is unknown" in unknown and ringing == "alarm Late is ringing: Orders are late."
 
@@ -88,3 +93,13 @@ def test_an_audit_that_raises_is_a_difference_and_stops_no_other():
     sound = SimpleNamespace(name="sound", audit=lambda *_, repair: [Checked(3, [])])
     (_, first), (_, second) = verify.audit({}, [broken, sound], repair=True)
     assert [drift.repairable for drift in first.drift] == [False] and second.items == 3
+
+
+@pytest.mark.parametrize(("broken", "code"), [([], 0), (["1 failed"], 1)])
+def test_what_the_office_must_decide_is_listed_apart_and_fails_nothing(monkeypatch, broken, code):
+    monkeypatch.setattr(command, "connect", lambda _: stack())
+    reports = [Report(to_decide=["Ada is late"]), Report(needs_attention=broken)]
+    monkeypatch.setattr(command, "gather", lambda _: reports)
+    result = CliRunner().invoke(command.app, ["--json"])
+    assert result.exit_code == code
+    assert json.loads(result.stdout) == {"needsAttention": broken, "toDecide": ["Ada is late"]}

@@ -11,7 +11,7 @@ from afterwrite_cli.parts import Part, Scene
 
 if TYPE_CHECKING:
     from afterwrite.core.audit import Checked
-    from afterwrite_cli.ops.report import Report
+    from afterwrite_cli.report import Report
     from afterwrite_cli.stack import Stack
 
 

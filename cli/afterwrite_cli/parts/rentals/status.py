@@ -3,7 +3,7 @@
 from afterwrite.core.items import Item
 from afterwrite.rentals.attention import Matter, open_matters
 from afterwrite.rentals.tables import Rentals
-from afterwrite_cli.ops.report import Report, named
+from afterwrite_cli.report import Report, named
 from afterwrite_cli.stack import Stack
 
 # By kind of note: the JSON field, the label, and the cure.

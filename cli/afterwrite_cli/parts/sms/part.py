@@ -10,7 +10,7 @@ from afterwrite_cli.menu import Command
 from afterwrite_cli.parts import Part
 
 if TYPE_CHECKING:
-    from afterwrite_cli.ops.report import Report
+    from afterwrite_cli.report import Report
     from afterwrite_cli.stack import Stack
 
 

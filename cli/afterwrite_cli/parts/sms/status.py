@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from afterwrite.sms.outbox import Outbox
 from afterwrite.sms.pacing import paused_until
-from afterwrite_cli.ops.report import Report
+from afterwrite_cli.report import Report
 from afterwrite_cli.stack import Stack
 
 # Quiet hours hold a text for a night. Longer than a day, and its job is lost or has failed.

@@ -1,16 +1,25 @@
-"""Where a stack's failures land, read from its functions, mappings and queues."""
-
-from __future__ import annotations
+"""Find the buckets and dead-letter queues in which a stack's failures land."""
 
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 from afterwrite.core import aws
 
-if TYPE_CHECKING:
-    from afterwrite_cli.stack import Stack
+
+class Deployed(Protocol):
+    """What this module reads of a stack."""
+
+    @property
+    def functions(self) -> dict[str, str]: ...
+    @property
+    def queues(self) -> dict[str, str]: ...
+    @property
+    def configurations(self) -> dict[str, dict[str, Any]]: ...
+    def resources(self, kind: str) -> dict[str, str]: ...
+    def environment(self, function: str) -> dict[str, str]: ...
+    def mappings(self, function: str) -> list[dict[str, Any]]: ...
 
 
 @dataclass(frozen=True)
@@ -27,12 +36,12 @@ class FailurePlaces:
     queues: dict[str, list[Route]]  # by URL
 
 
-def queue_urls_by_name(stack: Stack) -> dict[str, str]:
+def queue_urls_by_name(stack: Deployed) -> dict[str, str]:
     """The name is what a queue's ARN and its URL share."""
     return {url.rpartition("/")[2]: url for url in stack.queues.values()}
 
 
-def find_failure_places(stack: Stack) -> FailurePlaces:
+def find_failure_places(stack: Deployed) -> FailurePlaces:
     """Only the stack's own: a bucket or queue from elsewhere may hold other stacks' failures."""
     own_buckets = stack.resources("AWS::S3::Bucket").values()
     own_queues = queue_urls_by_name(stack)
@@ -47,7 +56,7 @@ def find_failure_places(stack: Stack) -> FailurePlaces:
     return FailurePlaces(sorted(filter(None, buckets)), queues)
 
 
-def _routes(stack: Stack, own_queues: dict[str, str]) -> Iterator[tuple[str, Route]]:
+def _routes(stack: Deployed, own_queues: dict[str, str]) -> Iterator[tuple[str, Route]]:
     """Each with the ARN of where it leads."""
     has_destinations = bool(stack.resources("AWS::Lambda::EventInvokeConfig"))
     for function, name in stack.functions.items():

@@ -10,15 +10,18 @@ _MOST_NAMED = 5
 
 @dataclass(frozen=True)
 class Report:
-    """`fields` go into the JSON, and `lines` are printed by their labels.
+    """What one part of the stack has to say to `status`.
 
-    Each of `needs_attention` says what did not happen, and then the command that cures it.
-    Any one of them makes `status` exit non-zero.
+    `fields` go into the JSON, and `lines` are printed by their labels. Each entry of the two lists
+    says what is the matter, and then the command that settles it.
     """
 
     fields: Item = field(default_factory=dict)
     lines: dict[str, str] = field(default_factory=dict)
+    # An effect that the pipeline owes and has not had. Any one makes `status` exit non-zero.
     needs_attention: list[str] = field(default_factory=list)
+    # A choice for the office, such as what to do about a late tenant. The pipeline is healthy.
+    to_decide: list[str] = field(default_factory=list)
 
 
 def named(names: Sequence[str]) -> str:
