@@ -209,3 +209,46 @@ def test_the_manuals_example_passes_for_the_right_counter_only(deploy):  # noqa:
     example["test_an_order_counts_once"](lambda: deploy(template, {"Handler": "counter.right"}))
     with pytest.raises(AssertionError):
         example["test_an_order_counts_once"](lambda: deploy(template, {"Handler": "counter.wrong"}))
+
+
+def test_a_reply_has_its_times_as_botocore_parses_them(world):
+    table = boto3.client("dynamodb").describe_table(TableName="Seen")["Table"]
+    assert table["CreationDateTime"].timestamp() == int(time.time())
+
+
+def test_a_failed_condition_gives_the_item_when_asked(world):
+    world.put("Seen", {"id": "a", "n": 1, "raw": b"x"})
+    client = boto3.client("dynamodb")
+    stored = {"id": {"S": "a"}, "n": {"N": "1"}, "raw": {"B": b"x"}}
+    add = {
+        "TableName": "Seen",
+        "Key": {"id": {"S": "a"}},
+        "UpdateExpression": "ADD n :n",
+        "ConditionExpression": "n > :n",
+        "ExpressionAttributeValues": {":n": {"N": "1"}},
+        "ReturnValuesOnConditionCheckFailure": "ALL_OLD",
+    }
+    with pytest.raises(client.exceptions.ConditionalCheckFailedException) as alone:
+        client.update_item(**add)
+    with pytest.raises(client.exceptions.TransactionCanceledException) as together:
+        client.transact_write_items(TransactItems=[{"Update": add}])
+    statement = {
+        "Statement": "UPDATE Seen SET n = 2 WHERE id = 'a' AND n = 0",
+        "ReturnValuesOnConditionCheckFailure": "ALL_OLD",
+    }
+    (reply,) = client.batch_execute_statement(Statements=[statement])["Responses"]
+    assert alone.value.response["Item"] == stored
+    assert together.value.response["CancellationReasons"][0]["Item"] == stored
+    assert reply["Error"]["Item"] == stored
+
+
+def test_the_segments_of_a_scan_share_out_the_items(world):
+    for number in range(20):
+        world.put("Seen", {"id": str(number)})
+    pages = boto3.client("dynamodb").get_paginator("scan")
+    segments = [
+        list(pages.paginate(TableName="Seen", Segment=n, TotalSegments=3, Limit=2).search("Items"))
+        for n in range(3)
+    ]
+    assert all(segments)
+    assert sorted(int(item["id"]["S"]) for each in segments for item in each) == list(range(20))

@@ -1,7 +1,7 @@
 """Every boto3 call, taken over just above the wire.
 
 Validation, resources, a client's own hooks, botocore's retry rules and its exception classes all
-run. Signing, HTTP and parsing do not, which is most of a call's cost.
+run. Signing and HTTP do not, which is most of a call's cost.
 """
 
 import time
@@ -18,6 +18,7 @@ from botocore.validate import ParamValidationDecorator, validate_parameters
 
 from afterwrite_prove.calls import RETRIES_SPENT, Call, Reply
 from afterwrite_prove.names import Json
+from afterwrite_prove.process.shapes import as_parsed
 from afterwrite_prove.process.threads import Replacement
 
 Send = Callable[[Call], Reply]
@@ -55,6 +56,8 @@ def _make_api_call(send: Send, client: Any, operation: str, request: Json) -> Js
             if needs_retry(attempt, model, sent, None, error):
                 continue
             raise
+        if status < 300:
+            body = as_parsed(model.output_shape, body)
         http, reply = _parsed(status, body, attempt)
         if status < 300 or RETRIES_SPENT in body:
             break
