@@ -12,9 +12,10 @@ from afterwrite_cli.local.emulator import wait_until
 from tests.e2e.local_stack import COMMAND, LocalStack
 
 TEMPLATE = """
-Transform: AWS::Serverless-2016-10-31
+Transform: [AWS::LanguageExtensions, AWS::Serverless-2016-10-31]
 Parameters:
   Greeting: {Type: String}
+  Sizes: {Type: CommaDelimitedList, Default: "Small,Large"}
   Loud: {Type: String, Default: false, AllowedValues: [true, false]}
 Globals:
   Function:
@@ -32,6 +33,20 @@ Resources:
       KeySchema: [{AttributeName: id, KeyType: HASH}]
   Seen:
     Type: AWS::Serverless::SimpleTable
+  Fn::ForEach::Boxes:
+    - Size
+    - !Ref Sizes
+    - ${Size}Boxes:
+        Type: AWS::Serverless::SimpleTable
+      Pack${Size}:
+        Type: AWS::Serverless::Function
+        Properties:
+          Handler: app.pack
+          Layers: [!Ref Shared]
+          Environment:
+            Variables:
+              BOXES: {Ref: !Sub "${Size}Boxes"}
+              LABEL: !Sub ${Size} in ${AWS::StackName}, ${AWS::Region}
   Jobs:
     Type: AWS::SQS::Queue
     Properties:
@@ -65,6 +80,9 @@ def handler(event, context):
         name = record.get("body") or record["dynamodb"]["Keys"]["id"]["S"]
         print(os.environ["GREETING"], shout.loudly(name))
         boto3.resource("dynamodb").Table(os.environ["SEEN"]).put_item(Item={"id": name})
+
+def pack(event, context):
+    return [os.environ["BOXES"], shout.loudly(os.environ["LABEL"])]
 """
 WHEEL = {
     "shout.py": "loudly = str.upper",
@@ -89,7 +107,7 @@ def stack(tmp_path_factory):
     stack = LocalStack(folder / "home", cwd=folder)
     try:
         assert "--set Greeting=VALUE" in stack.run("up", expect=1).stderr
-        stack.up(Greeting="Hello")
+        stack.up(Greeting="Hello", Sizes="Small,Huge")
         stack.cwd = None  # the checkout, whose template.yaml must not take its place
         yield stack
     finally:
@@ -104,7 +122,7 @@ def seen(stack):
 def test_the_folders_template_is_deployed_with_its_requirements(stack):
     folder = stack.home.path.parent
     assert stack.env["template"] == str(folder / "template.yaml")
-    assert set(stack.env["tables"]) == {"open_orders", "seen"}
+    assert set(stack.env["tables"]) == {"open_orders", "seen", "small_boxes", "huge_boxes"}
     assert "export OPEN_ORDERS_TABLE=" in stack.run("env").stdout
     stack.table("open_orders").put_item(Item={"id": "first"})
     assert "first" in seen(stack)
@@ -112,9 +130,16 @@ def test_the_folders_template_is_deployed_with_its_requirements(stack):
     assert len(list(folder.iterdir())) == 4  # its three files, and the home
 
 
+def test_a_loop_makes_its_resources_for_each_value_that_was_set(stack, tmp_path):
+    (event := tmp_path / "event.json").write_text("{}")
+    reply = stack.json("invoke", "PackHuge", "-e", event)
+    assert reply == [stack.env["tables"]["huge_boxes"], "HUGE IN AFTERWRITE, US-EAST-1"]
+
+
 def test_status_speaks_only_of_what_the_project_has(stack):
     status = stack.json("status")
-    assert set(status) == {"functions", "queues", "failures", "alarms", "needsAttention"}
+    general = {"functions", "queues", "failures", "alarms", "needsAttention", "toDecide"}
+    assert set(status) == general
     assert [row["state"] for row in status["functions"]] == ["Enabled"] * 2
     assert "has no rentals" in stack.run("rentals", "list", expect=1).stderr
 

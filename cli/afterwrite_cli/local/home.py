@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 STACK_NAME = "afterwrite"
 REGION = "us-east-1"
+ACCOUNT = "000000000000"
 CREDENTIAL = "test"
 
 
@@ -44,6 +45,11 @@ class Home:
     @property
     def build(self) -> Path:
         return self.path / "local-build"
+
+    @property
+    def staged(self) -> Path:
+        """The copy of the SAM project that is built."""
+        return self.build / "staged"
 
     @property
     def scratch(self) -> Path:

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from afterwrite.core import aws
 from afterwrite_cli import project
-from afterwrite_cli.local import parameters, sam, sam_invoke
+from afterwrite_cli.local import loops, parameters, sam, sam_invoke
 from afterwrite_cli.local.emulator import Emulator
 from afterwrite_cli.local.home import STACK_NAME, Home
 from afterwrite_cli.local.staging import stage
@@ -54,7 +54,7 @@ def up(
         if parameters.ENDPOINT in values:
             values[parameters.ENDPOINT] = emulator.endpoint
         with working("sam build"):
-            stage(template_file, home)
+            stage(template_file, loops.expanded(template, values), home)
             sam.build(emulator)
         with working("sam deploy"):
             _remove_failed_creation(emulator)

@@ -1,22 +1,49 @@
 """Run SAM CLI in a home's build folder, against its emulator."""
 
+import hashlib
+import json
 import re
 import subprocess
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 
-from samcli.yamlhelper import yaml_dump
+from samcli.yamlhelper import yaml_dump, yaml_parse
 
 from afterwrite_cli.local.emulator import Emulator
 from afterwrite_cli.local.home import STACK_NAME
 from afterwrite_cli.output import Refusal
 
+_BUILT_TEMPLATE = ".aws-sam/build/template.yaml"
+# `python -m samcli`, less the garbage collector, which takes a fifth of so short a run.
+_RUN_SAM = "import gc, runpy; gc.disable(); runpy.run_module('samcli', run_name='__main__')"
+
 
 def build(emulator: Emulator) -> None:
-    _sam(emulator, "build")
+    """Run `sam build` on the staged project, unless the last build was of the very same files."""
+    home = emulator.home
+    built_from, fingerprint = home.build / ".aws-sam/built-from", _fingerprint(home.staged)
+    if built_from.exists() and built_from.read_text(encoding="utf-8") == fingerprint:
+        return
+    built_from.unlink(missing_ok=True)
+    _sam(emulator, "build", f"--template={home.staged / 'template.yaml'}")
+    # `sam deploy` parses its template seven times, and tries JSON first.
+    built = home.build / _BUILT_TEMPLATE
+    built.write_text(json.dumps(yaml_parse(built.read_text(encoding="utf-8"))), encoding="utf-8")
+    built_from.write_text(fingerprint, encoding="utf-8")
+
+
+def _fingerprint(folder: Path) -> str:
+    """A hash of the folder's files and of this Python, for which they are compiled."""
+    whole = hashlib.sha256(sys.version.encode())
+    for file in sorted(path for path in folder.rglob("*") if path.is_file()):
+        whole.update(repr((str(file.relative_to(folder)), file.stat().st_mode)).encode())
+        whole.update(hashlib.sha256(file.read_bytes()).digest())
+    return whole.hexdigest()
 
 
 def deploy(emulator: Emulator, values: Mapping[str, str]) -> None:
+    """Run `sam deploy` on the last build, with a value for every parameter."""
     # A file, because SAM's command line splits values at spaces and quotes.
     # SAM unquotes each value twice: for the file, and for the option that names it.
     quoted = {name: _quoted(_quoted(value)) for name, value in values.items()}
@@ -24,6 +51,8 @@ def deploy(emulator: Emulator, values: Mapping[str, str]) -> None:
     _sam(
         emulator,
         "deploy",
+        f"--template={_BUILT_TEMPLATE}",
+        "--use-json",
         f"--stack-name={STACK_NAME}",
         *(["--parameter-overrides=file://parameters.yaml"] if values else []),
         *("--capabilities", "CAPABILITY_IAM", "CAPABILITY_NAMED_IAM", "CAPABILITY_AUTO_EXPAND"),
@@ -43,11 +72,11 @@ def _sam(emulator: Emulator, *arguments: str) -> None:
         "LAYER_FOR": "emulator",
         "LAYER_PYTHON": sys.executable,
         "COLUMNS": "1000",  # so that a resource's reason for failing is on one line
-        "SAM_CLI_POLL_DELAY": "0.2",
+        "SAM_CLI_POLL_DELAY": "0.1",
         "TMPDIR": str(emulator.home.scratch),  # SAM leaves temporary folders behind
     }
     result = subprocess.run(
-        [sys.executable, "-m", "samcli", *arguments],
+        [sys.executable, "-c", _RUN_SAM, *arguments],
         cwd=emulator.home.build,
         env=emulator.environment() | settings,
         stdin=subprocess.DEVNULL,

@@ -17,7 +17,7 @@ import psutil
 from samcli.commands._utils.template import move_template
 
 from afterwrite_cli import project
-from afterwrite_cli.local import relay
+from afterwrite_cli.local import loops, parameters, relay
 from afterwrite_cli.local.emulator import HOST, Emulator, wait_until
 from afterwrite_cli.local.home import Home
 from afterwrite_cli.output import Refusal
@@ -47,8 +47,8 @@ def write_env_file(stack: Stack, home: Home) -> None:
     # SAM gives these to every function, also to one that the local stack does not have.
     variables["Parameters"] = {"AWS_ENDPOINT_URL": _from_container(Emulator(home).endpoint)}
     home.sam_env.write_text(json.dumps(variables, indent=2), encoding="utf-8")
-    parameters = f"Architecture: {host_architecture()}\n"
-    (home.path / _PARAMETERS_FILE).write_text(parameters, encoding="utf-8")
+    overrides = f"Architecture: {host_architecture()}\n"
+    (home.path / _PARAMETERS_FILE).write_text(overrides, encoding="utf-8")
 
 
 def open_to_docker(emulator: Emulator) -> None:
@@ -77,7 +77,7 @@ def run(emulator: Emulator, template: Path, function: str, event: Path, image: s
     home = emulator.home
     bridge = _bridge_to_relay(home.read().port)
     folder = home.build / "for-docker"
-    if code := _build(template, folder):
+    if code := _build(template, folder, home):
         return code
     command = [
         *(*_SAM, "local", "invoke", function),
@@ -111,14 +111,17 @@ def for_this_host(template: dict[str, Any]) -> dict[str, Any]:
     return template
 
 
-def _build(template: Path, folder: Path) -> int:
-    """Into `folder`, where `sam deploy` will not find it."""
+def _build(template: Path, folder: Path, home: Home) -> int:
+    """Run `sam build` for Lambda into `folder`, where `sam deploy` will not find it."""
     if template == project.TEMPLATE:
         project.copy_to(folder)  # an installed command's project is whole only as a copy
         template = folder / "template.yaml"
     folder.mkdir(parents=True, exist_ok=True)
     adapted = folder / "for-this-host.yaml"
-    move_template(str(template), str(adapted), for_this_host(project.template(template)))
+    written = project.template(template)
+    values = parameters.complete(home.read().parameters, written)
+    values["Architecture"] = host_architecture()
+    move_template(str(template), str(adapted), for_this_host(loops.expanded(written, values)))
     # The build calls no AWS, and may need the shell's proxy to fetch libraries.
     settings = {"LAYER_FOR": "lambda", "LAYER_PYTHON": sys.executable, "SAM_CLI_TELEMETRY": "0"}
     return subprocess.run(

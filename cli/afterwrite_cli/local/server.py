@@ -1,5 +1,6 @@
 """The emulator's process: python -m afterwrite_cli.local.server HOME [OWNER_PID]."""
 
+import gc
 import os
 import signal
 import sys
@@ -28,4 +29,5 @@ if __name__ == "__main__":
         Saver(Home(Path(sys.argv[1]))).install()
     del sys.argv[1:]
     corrections.install()
+    gc.set_threshold(50_000)  # nearly all that it holds is data that stays
     app.main()

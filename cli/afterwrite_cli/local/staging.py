@@ -4,11 +4,11 @@ The emulator runs every function on this Python, whatever its Runtime, so requir
 installed for this Python. The project's own folder is never written to.
 """
 
+import json
 import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -28,14 +28,18 @@ _CODE_PROPERTY = {
 _NOT_CODE = {".afterwrite", ".aws-sam", ".git", ".venv", "__pycache__"}
 
 
-def stage(template_file: Path, home: Home) -> None:
-    """Afterwards `home.build` has a template.yaml, and all the code that it names."""
+def stage(template_file: Path, template: dict[str, Any], home: Home) -> None:
+    """Fill `home.staged` with `template`, as template.yaml, and all the code that it names.
+
+    Its paths start from the folder of `template_file`. They are changed in place.
+    """
     if template_file == project.TEMPLATE:
-        project.copy_to(home.build)
+        project.copy_to(home.staged)
+        # JSON is YAML too, and SAM reads it far sooner.
+        (home.staged / "template.yaml").write_text(json.dumps(template), encoding="utf-8")
         return
-    shutil.rmtree(home.build, ignore_errors=True)
-    home.build.mkdir()
-    template = deepcopy(project.template(template_file))
+    shutil.rmtree(home.staged, ignore_errors=True)
+    home.staged.mkdir(parents=True)
     for section in {"Parameters", "Conditions"} & set(template):
         template[section] = _with_booleans_as_words(template[section])
     for resource, name in _resources_with_code(template):
@@ -44,7 +48,7 @@ def stage(template_file: Path, home: Home) -> None:
             continue  # a zip file or an S3 address
         is_layer, metadata = "Layer" in resource["Type"], resource.setdefault("Metadata", {})
         method = metadata.get("BuildMethod", "" if is_layer else "python")
-        copy = home.build / "code" / digest(str(source), method, str(is_layer))
+        copy = home.staged / "code" / digest(str(source), method, str(is_layer))
         is_new, uses_pip = not copy.exists(), method.startswith("python")
         code = copy / "python" if is_layer and uses_pip else copy
         if is_new:
@@ -54,7 +58,7 @@ def stage(template_file: Path, home: Home) -> None:
             if is_new and (source / "requirements.txt").exists():
                 _install(source / "requirements.txt", code, template_file.parent)
         resource["Properties"][name] = str(copy)
-    move_template(str(template_file), str(home.build / "template.yaml"), template)
+    move_template(str(template_file), str(home.staged / "template.yaml"), template)
 
 
 def _with_booleans_as_words(node: Any) -> Any:

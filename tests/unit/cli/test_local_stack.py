@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from afterwrite_cli import project
+from afterwrite_cli.local import loops
 from afterwrite_cli.local.home import Home
 from afterwrite_cli.local.lifecycle import template_of
 from afterwrite_cli.output import Refusal
@@ -66,3 +67,16 @@ def test_what_is_no_template_is_refused_by_name(tmp_path, text):
     (file := tmp_path / "odd.yaml").write_text(text)
     with pytest.raises(Refusal, match=r"odd\.yaml"):
         project.template(file)
+
+
+@pytest.mark.parametrize(
+    ("transform", "loop", "cause"),
+    [
+        ("AWS::Serverless-2016-10-31", ["N", ["A"], {}], "needs AWS::LanguageExtensions"),
+        ("AWS::LanguageExtensions", ["N", ["A"]], "Fn::ForEach"),
+        ("AWS::LanguageExtensions", ["N", {"Ref": "Absent"}, {}], "Fn::ForEach"),
+    ],
+)
+def test_a_loop_that_cannot_run_is_refused(transform, loop, cause):
+    with pytest.raises(Refusal, match=cause):
+        loops.expanded({"Transform": transform, "Resources": {"Fn::ForEach::L": loop}}, {})
