@@ -3,18 +3,20 @@
 import gc
 import os
 import signal
+import subprocess
 import time
 import traceback
 from collections import Counter, deque
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
-from itertools import count
+from itertools import count, islice
 from typing import Annotated
 
 import typer
 
+from afterwrite_cli import project
 from afterwrite_cli.output import progress
-from tests.proof.trial import Verdict, trial
+from tests.proof.trial import DOMAINS, Verdict, trial
 
 _WAITING = 20  # histories for each process, so that a long one holds none of them up
 
@@ -22,12 +24,18 @@ _WAITING = 20  # histories for each process, so that a long one holds none of th
 def soak(
     histories: Annotated[int, typer.Option(help="How many, unless --faults is given.")] = 1000,
     faults: Annotated[int, typer.Option(help="Go on until this many are injected.")] = 0,
-    first: Annotated[int, typer.Option(help="The first seed. A soak prints its next.")] = 0,
+    first: Annotated[
+        int | None, typer.Option(help="The first seed.", show_default="from the commit's hash")
+    ] = None,
+    domain: Annotated[str, typer.Option(help="Only this one, such as rentals or chat.")] = "",
     processes: int = os.cpu_count() or 1,
 ):
     """Live seeded histories under faults. Ctrl-C prints the table so far."""
     tally, started = Tally(), time.monotonic()
-    seeds = count(first) if faults else range(first, first + histories)
+    first = _seed_of_the_commit() if first is None else first
+    print(f"First seed: {first}", flush=True)
+    seeds = _seeds_from(first, domain)
+    seeds = seeds if faults else islice(seeds, histories)
     pool = ProcessPoolExecutor(processes, initializer=_prepare)
     with suppress(KeyboardInterrupt), progress("Soaking") as show:
         for verdict, cpu_seconds in _in_order(pool, seeds, processes * _WAITING):
@@ -38,18 +46,19 @@ def soak(
             if 0 < faults <= tally.injected.total():
                 break
     tally.print(time.monotonic() - started)
-    print(f"Go on with: make soak ARGS='--first {first + tally.histories}'")
+    print(f"Go on with: make soak ARGS='--first {tally.last_seed + 1}'")
     pool.shutdown(cancel_futures=True)
     raise typer.Exit(1 if tally.failed else 0)
 
 
 class Tally:
     def __init__(self):
-        self.histories = self.failed = self.cpu_seconds = 0
+        self.histories = self.failed = self.cpu_seconds = self.last_seed = 0
         self.injected, self.counts, self.exempt, self.problems = (Counter() for _ in range(4))
 
     def add(self, verdict, cpu_seconds):
         self.histories += 1
+        self.last_seed = verdict.seed
         self.failed += bool(verdict.problems)
         self.cpu_seconds += cpu_seconds
         self.injected.update(verdict.injected)
@@ -71,6 +80,19 @@ class Tally:
         )
         per_cpu_second = faults / self.cpu_seconds if faults else 0
         print(f"{faults / seconds:.0f} faults a second, {per_cpu_second:.0f} a CPU second")
+
+
+def _seed_of_the_commit():
+    """Return a seed that nobody can have run before the code was committed."""
+    commit = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=project.ROOT, text=True)
+    return int(commit[:10], 16)
+
+
+def _seeds_from(first, domain):
+    names = [each.__name__.rpartition(".")[2] for each in DOMAINS]
+    if domain and domain not in names:
+        raise typer.BadParameter(f"--domain is one of {', '.join(sorted(set(names)))}")
+    return (seed for seed in count(first) if domain in ("", names[seed % len(names)]))
 
 
 def _in_order(pool, seeds, most):

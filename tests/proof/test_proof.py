@@ -10,8 +10,10 @@ import typer
 from afterwrite.core import aws, statements
 from afterwrite.sms.sender import Sender
 from afterwrite_cli import project
+from tests.proof import rentals
 from tests.proof.soak import soak
-from tests.proof.trial import DOMAINS, trial
+from tests.proof.storm import Calm
+from tests.proof.trial import DOMAINS, live, trial
 
 
 @pytest.mark.parametrize("seed", range(2 * len(DOMAINS)))
@@ -66,6 +68,21 @@ def test_the_proof_fails(damage, kind, monkeypatch):
     failed = (v for v in map(trial, range(40)) if any(p.startswith(kind) for p in v.problems))
     verdict = next(failed)
     assert f"--first {verdict.seed}" in str(verdict)
+
+
+def test_the_proof_fails_if_verify_cannot_finish():
+    def breaks_off(*_, **__):
+        raise TypeError("no such reply")
+
+    history = rentals.one_payment()
+    judge = history.judge
+
+    def judge_then_break(world, day):
+        yield from judge(world, day)
+        world.services.answer = breaks_off
+
+    history.judge = judge_then_break
+    assert any("did not finish" in problem for problem in live(history, Calm).problems)
 
 
 def test_a_soak_stops_at_its_count_of_faults_and_says_where_to_go_on(capfd):

@@ -85,8 +85,10 @@ def _left_behind(world, last_day, sky):
     for failure in last_day.failures:
         if failure.kind != "bad data":
             yield f"lost: redrive leaves {failure.function} on {failure.keys}: {failure.reason}"
+    bad_items = " ".join(str(failure.keys) for failure in last_day.failures)
     for drift in Operator(world).verify():
-        if drift.repairable:
+        is_bad_data = all(repr(value) in bad_items for value in drift.keys.values())
+        if drift.repairable or not is_bad_data:  # so a check that broke off is a problem
             yield f"lost: verify says of {drift.keys} that {drift.problem}"
     texts = world.items("SmsTable") if "SmsTable" in world.deployment.tables else []
     unknown = sum(text.get("status") == "unknown" for text in texts)
