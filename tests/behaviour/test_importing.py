@@ -17,6 +17,7 @@ HEADER = "tenant,phone,property,amount,paid on,expires on"
 ADA = "Ada Obi,+12025550143,7 Birch Lane,1200,2027-01-01,2027-01-31"
 BO = "Bo Lund,+12025550144,8 Birch Lane,1100,2027-01-02,2027-01-31"
 CY = "Cy Roe,+12025550145,9 Birch Lane,1000,2027-01-03,2027-01-31"
+SHEETS = Path(__file__).parents[1] / "sheets"
 LEASE_HEADER = "tenant,property,rent,start,end,balance,status"
 LEASE = "Ada Obi,7 Birch Lane,1200,2026-03-15,2027-03-14,100,Occupied"
 
@@ -34,14 +35,6 @@ def sheet(tmp_path):
         return tmp_path / "roll.csv"
 
     return sheet
-
-
-@pytest.fixture
-def inputs():
-    folder = Path(__file__).parents[3] / "shared" / "inputs"
-    if not folder.is_dir():
-        pytest.skip("the sample sheets are not in ../shared/inputs")
-    return folder
 
 
 def added(result):
@@ -276,7 +269,9 @@ def test_a_tenant_who_stays_past_the_term_still_has_a_lease(desk, sheet):
 def test_payments_with_no_end_need_a_lease(desk, sheet):
     payment = ("Ada Obi,7 Birch Lane,60,2027-01-04",)
     header = "tenant,property,amount,date"
-    assert "has no lease" in desk.refusal("import", sheet(*payment, header=header))
+    assert "no tenant 'Ada Obi' has a lease" in desk.refusal(
+        "import", sheet(*payment, header=header)
+    )
     desk("import", sheet(LEASE, header=LEASE_HEADER))
     desk("import", sheet(*payment, header=header))
     assert desk.roll("balance") == [("40",)]
@@ -292,20 +287,20 @@ def test_units_get_their_building_later_and_are_told_apart_from_anothers(desk, s
     assert desk.roll("property") == [("Elm, Unit 1",), ("Elm, Unit 2",)]
 
 
-def test_a_sheet_with_units(desk, inputs):
-    assert added(desk.json("import", inputs / "units.csv")) == (3, 3, 0, 3)
+def test_a_sheet_with_units(desk):
+    assert added(desk.json("import", SHEETS / "units.csv")) == (3, 3, 0, 3)
     assert desk.roll("phone")[2] == ("+12025550113",)
 
 
-def test_a_processors_export(desk, inputs):
-    desk("import", inputs / "processor-export.csv")
+def test_a_processors_export(desk):
+    desk("import", SHEETS / "processor-export.csv")
     assert desk.roll("tenant status") == [("Una Frost", "Active")]
 
 
-def test_a_sheet_and_its_corrected_copy(desk, inputs):
-    assert len(desk.json("import", inputs / "books-1.csv")["doubts"]) == 2
-    assert desk.refusal("import", inputs / "books-2.csv").count("correct the") == 3
-    desk("import", inputs / "books-2.csv", "--corrections", "apply")
+def test_a_sheet_and_its_corrected_copy(desk):
+    assert len(desk.json("import", SHEETS / "books-1.csv")["doubts"]) == 2
+    assert desk.refusal("import", SHEETS / "books-2.csv").count("correct the") == 3
+    desk("import", SHEETS / "books-2.csv", "--corrections", "apply")
     assert desk.roll("tenant paidUntil")[:2] == [
         ("Ann Núñez", "2027-01-31"),
         ("Bob Reyes", "2026-12-31"),
@@ -313,8 +308,8 @@ def test_a_sheet_and_its_corrected_copy(desk, inputs):
     assert sorted(payment["amount"] for payment in desk.stored("Payment")) == [1100, 1200, 1225]
 
 
-def test_a_property_managers_rent_roll(desk, inputs):
-    assert added(desk.json("import", inputs / "rent-roll-by-lease.csv")) == (4, 3, 3, 0)
+def test_a_property_managers_rent_roll(desk):
+    assert added(desk.json("import", SHEETS / "rent-roll-by-lease.csv")) == (4, 3, 3, 0)
     assert desk.roll("tenant balance propertyStatus") == [
         ("Dev Lowe", "0", "NotAvailable"),
         ("Ivo Tarn", "100", "NotAvailable"),
@@ -386,3 +381,127 @@ def test_no_row_of_an_erased_tenant_brings_them_back(desk, sheet):
     assert added(desk.json("import", file)) == (1, 1, 0, 3)
     desk("erase", desk.stored("Tenant")[0]["id"])
     assert added(desk.json("import", file)) == (0, 0, 0, 0)
+
+
+def test_an_erased_tenant_who_was_added_by_hand_is_named_and_left_out(desk, sheet):
+    desk("add-tenant", "Ada Obi", "--phone", "202 555 0143", "--id", "t1")
+    desk("add-property", "7 Birch Lane", "--id", "p1")
+    desk("pay", "t1", "p1", 1200, "--covers", "month")
+    desk("erase", "t1", "--yes")
+    spellings = (
+        ADA.replace("7 Birch", "1 Other"),
+        ADA.replace("+12025550143,7 Birch", ",1 Other"),
+        ADA.replace("0143", "0199"),
+        ADA.replace("Ada Obi", "t1"),
+    )
+    for row in spellings:
+        (note,) = desk.json("import", sheet(row))["notes"]
+        assert note.startswith("row 2: left out, as this tenant was erased")
+    assert desk.stored("Tenant") == []
+    assert "Ada" not in str(desk.world.items("LedgerTable"))
+    assert added(desk.json("import", sheet(BO.replace("Bo Lund", "Ada Obi")))) == (1, 1, 0, 1)
+
+
+def test_a_period_an_end_a_debt_and_an_opt_out_are_read_under_other_headings(desk):
+    desk("import", SHEETS / "ignored-columns.csv")
+    assert desk.roll("rent every endsOn balance") == [("150", "week", "2027-05-01", "300")]
+    assert run_job(desk.world, "2027-01-10") == []
+    assert {text.status for text in texts()} == {"suppressed"}
+
+
+def test_an_opt_out_reaches_a_known_tenant_and_no_sheet_undoes_it(desk, sheet):
+    desk("import", sheet(ADA))
+    header = HEADER + ",Opt out"
+    assert "smsOptOut none -> True" in desk.refusal("import", sheet(ADA + ",Y", header=header))
+    for answer in "YN":
+        desk("import", sheet(f"{ADA},{answer}", header=header), "--corrections", "apply")
+        assert desk.stored("Tenant")[0]["smsOptOut"] is True
+
+
+@pytest.fixture
+def ida(desk, sheet):
+    """Ida Sol owes December's and January's rent of 900."""
+    desk(
+        "import",
+        sheet("Ida Sol,1 Fern Row,900,2026-12-01,,900,", header=LEASE_HEADER),
+        "--as-of",
+        "2026-12-01",
+    )
+    return desk
+
+
+def test_a_debit_is_named_and_left_out(ida):
+    result = ida.json("import", SHEETS / "bank-direction.csv")
+    assert "row 3: left out, as it is a debit of 200 (Ida Sol)" in result["notes"]
+    assert ida.roll("balance") == [("900",)]
+
+
+def test_a_debit_that_equals_an_earlier_credit_stops_the_import(ida, sheet):
+    header, credit = "Name,Date,Amount,Type", "Ida Sol,2026-12-02,900,C"
+    for debit in ("Ida Sol,2026-12-05,900,D", "UNPAID ITEM,2026-12-05,900,DR"):
+        file = sheet(credit, debit, header=header)
+        assert "row 3, amount: a debit of 900 may be the bounce" in ida.refusal("import", file)
+    ida("import", file, "--leave-out", 3)
+    assert "may be the bounce" in ida.refusal("import", sheet(debit, header=header))
+    (payment,) = ida.stored("Payment")
+    ida("reverse", payment["tenantId"], payment["SK"])
+    assert added(ida.json("import", file)) == (0, 0, 0, 0)
+    assert ida.roll("balance") == [("1800",)]
+
+
+def test_a_sheet_of_payments_needs_no_property_where_the_tenant_has_one(ida, sheet):
+    def paid(name):
+        return sheet(f"{name},2027-01-04,900", header="Name,Date,Amount")
+
+    assert "row 2, tenant: there is no tenant 'Ivo'" in ida.refusal("import", paid("Ivo"))
+    ida("import", paid("ida sol"))
+    assert ida.roll("balance") == [("900",)]
+    ida("import", sheet("Ida Sol,Garage,50,2027-01-01,,0,", header=LEASE_HEADER))
+    assert "property: is missing, and Ida Sol has 2" in ida.refusal("import", paid("Ida Sol"))
+
+
+def test_a_yearly_rent_among_monthly_ones_is_not_questioned(desk, sheet):
+    rents = {"Ada": "900 pcm", "Bo": "800 pcm", "Cy": "850 pcm", "Di": "9000 pa"}
+    leases = (f"{name},{name} Row,{rent},2027-01-04,,0," for name, rent in rents.items())
+    desk("import", sheet(*leases, header=LEASE_HEADER))
+    paid = (f"{name},2027-01-04,{rent.split()[0]}" for name, rent in rents.items())
+    assert desk.json("import", sheet(*paid, header="Name,Date,Amount"))["doubts"] == []
+
+
+def test_a_formulas_residue_is_rounded(desk):
+    desk("import", SHEETS / "formula-residue.xlsx")
+    assert desk.roll("rent balance daysLate") == [("907.81", "0", 0), ("800", "0", 0)]
+    (reminder,) = run_job(desk.world)
+    assert "907.81 " in reminder
+
+
+def test_hidden_rows_stop_the_import_until_told(desk):
+    file = SHEETS / "hidden-row.xlsx"
+    assert "hidden rows: 3. Give --hidden skip" in desk.refusal("import", file)
+    assert desk.json("import", file, "--hidden", "include", "--dry-run")["leases"] == 3
+    desk("import", file, "--hidden", "skip")
+    assert desk.roll("tenant") == [("Kit Moss",), ("Lou Park",)]
+
+
+def test_a_merged_end_belongs_to_each_of_its_rows(desk):
+    desk("import", SHEETS / "merged-end.xlsx")
+    assert desk.roll("endsOn") == [("2027-01-31",)] * 2 + [("2027-06-30",)] * 2
+
+
+def test_a_merged_unit_belongs_to_each_of_its_rows(desk):
+    desk("import", SHEETS / "merged-unit.xlsx")
+    assert desk.roll("property") == [("Alder House, Unit 1",)] * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "address"),
+    [
+        ("line-break", "4 Reed Walk Millbrook"),
+        ("strict", "4 Reed Walk"),
+        ("date-format-31", "4 Reed Walk"),
+    ],
+)
+def test_a_workbook_that_is_saved_in_a_rarer_way(desk, name, address):
+    assert desk.json("import", SHEETS / f"{name}.xlsx")["additions"][-1] == (
+        f"row 2: add the lease of Kit Moss at {address}: 900 a month from 2026-11-15, balance 0"
+    )

@@ -13,7 +13,7 @@ from afterwrite_cli.parts.rentals.importing.known import Known
 from afterwrite_cli.parts.rentals.importing.payments import PaymentImport
 from afterwrite_cli.parts.rentals.importing.rows import PaymentRow
 
-ROW = PaymentRow(2, "Elm", "", "Ada", None, Decimal(1), date(2027, 1, 2), date(2027, 2, 1))
+ROW = PaymentRow(2, "Elm", "", "Ada", None, False, Decimal(1), date(2027, 1, 2), date(2027, 2, 1))
 
 sheets = st.lists(
     st.builds(

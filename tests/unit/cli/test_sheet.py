@@ -4,6 +4,7 @@ import unicodedata
 from dataclasses import replace
 from datetime import UTC, date
 from decimal import Decimal
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import openpyxl
@@ -15,9 +16,10 @@ from afterwrite_cli import project
 from afterwrite_cli.output import Refusal
 from afterwrite_cli.parts.rentals.importing import files
 from afterwrite_cli.parts.rentals.importing.cells import Conventions
-from afterwrite_cli.parts.rentals.importing.headings import Overrides, find_header
-from afterwrite_cli.parts.rentals.importing.rows import LeaseRow, PaymentRow, VacantRow
-from afterwrite_cli.parts.rentals.importing.sheet import SCREENFUL, read_sheet
+from afterwrite_cli.parts.rentals.importing.changes import SCREENFUL, Changes
+from afterwrite_cli.parts.rentals.importing.headings import find_header
+from afterwrite_cli.parts.rentals.importing.rows import LeaseRow, PaymentRow, Row
+from afterwrite_cli.parts.rentals.importing.sheet import Sheet
 
 SAMPLE = (project.ROOT / "events/rent-roll.csv").read_text(encoding="utf-8")
 HEADER, *BODY = csv.reader(io.StringIO(SAMPLE))
@@ -29,12 +31,16 @@ LEASE_HEADER = "tenant,property,rent,start"
 def sheet_of(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sheet")
 
-    def sheet_of(content, *, mapping=(), ignore=(), encoding=None, sheet=None, **conventions):
+    def sheet_of(content, *, mapping=(), ignore=(), encoding=None, sheet=None, **more):
         content = content.encode() if isinstance(content, str) else content
         file = folder / ("roll.XLSX" if content.startswith(b"PK") else "roll.csv")
         file.write_bytes(content)
-        header = find_header(files.grids(file, encoding, sheet), Overrides.read(mapping, ignore))
-        return read_sheet(header, Conventions(**{"zone": UTC, "phone_region": "US"} | conventions))
+        header = find_header(files.grids(file, encoding, sheet), mapping, ignore)
+        options = {name: more.pop(name) for name in ("every", "hidden") if name in more}
+        conventions = Conventions(**{"zone": UTC, "phone_region": "US"} | more)
+        changes = Changes()
+        rows = Sheet(header, **options).read(conventions, changes)
+        return SimpleNamespace(rows=rows, **vars(changes))
 
     return sheet_of
 
@@ -78,7 +84,7 @@ def respelled(amount=str, day=str):
 def test_the_sample(read):
     rows, problems = read(SAMPLE)
     assert (len(rows), problems) == (5, [])
-    who = ("Flat 2, Mill House", "", "José Núñez", "+13125550117")
+    who = ("Flat 2, Mill House", "", "José Núñez", "+13125550117", False)
     assert rows[2] == PaymentRow(
         0, *who, Decimal("9600.50"), date(2026, 11, 30), date(2027, 11, 30)
     )
@@ -149,17 +155,16 @@ def test_every_problem_is_named_by_the_row_that_a_spreadsheet_shows(read):
         + ",,,77,,\n"
     )
     causes = [
+        "row 5, property: #REF! is a spreadsheet's error",
         "row 5, tenant: is empty",
         "row 5, phone: the phone number is",
-        "row 5, property: #REF! is a spreadsheet's error",
         "row 5, amount: '1.200' is ambiguous",
         "row 5, paid on: '03/04/2027' is ambiguous",
         "row 5, expires on: '46461' is a spreadsheet's day number",
-        "row 6: more cells than headings",
+        "row 6, more cells than headings",
         "row 7, amount: '800.00 DBT' is not an amount",
         "row 7, paid on: '99",
         "row 8, tenant: is empty",
-        "row 8, property: is empty",
         "row 8, paid on: is empty",
     ]
     assert all(problem.startswith(cause) for problem, cause in zip(problems, causes, strict=True))
@@ -167,7 +172,9 @@ def test_every_problem_is_named_by_the_row_that_a_spreadsheet_shows(read):
 
 def test_conventions_settle_what_is_ambiguous(read):
     content = saved([HEADER, ["Total", "(202) 555-0143", "x", "1.200", "03/04/2027", "3.4.2028"]])
-    row = PaymentRow(0, "x", "", "Total", "+12025550143", 1200, date(2027, 4, 3), date(2028, 4, 3))
+    row = PaymentRow(
+        0, "x", "", "Total", "+12025550143", False, 1200, date(2027, 4, 3), date(2028, 4, 3)
+    )
     assert read(content, day_first=True, decimal_mark=",") == ([row], [])
 
 
@@ -261,26 +268,144 @@ def test_the_sample_of_leases(read):
     rows, problems = read(LEASES)
     assert (len(rows), problems) == (5, [])
     who, term = (
-        ("Maple Court", "102", "Renée Côté", "+13125550131"),
+        ("Maple Court", "102", "Renée Côté", "+13125550131", False),
         (date(2026, 2, 1), date(2028, 1, 31)),
     )
-    assert rows[1] == LeaseRow(0, *who, Decimal("1150.50"), *term, "month", 250, None, "current")
-    assert rows[2] == VacantRow(0, "Maple Court", "103")
+    assert rows[1] == LeaseRow(
+        0, *who, Decimal("1150.50"), *term, 250, None, "current", "month", None
+    )
+    assert rows[2] == Row(0, "Maple Court", "103")
     assert (rows[3].balance, rows[3].ends_on, rows[4].every) == (-40, None, "week")
 
 
+HEADINGS = {
+    "year": ["Rent (p.a.)", "Rent p.a.", "Annual Rent", "Rent per annum", "Rent / yr"],
+    "week": ["Rent (p/w)", "Rent (weekly)", "Weekly rent (£)", "RentPerWeek", "Rent pppw"],
+    "4 weeks": ["Rent (4 weekly)", "Four-weekly rent"],
+    "fortnight": ["Rent (every 2 weeks)", "Rent (fortnightly)"],
+    "6 months": ["Half-yearly rent", "Rent (6 monthly)"],
+    "month": ["Rent", "Rent PCM", "Rent (GBP)", "Rent (incl. bills)", "Rent (July 2027)"],
+}
+
+
+@pytest.mark.parametrize("every", HEADINGS)
+def test_the_rents_heading_may_give_its_period(read, every):
+    for heading in HEADINGS[every]:
+        ((row,), _) = read(f"tenant,property,{heading},start\nA,x,1,2026-01-01\n")
+        assert (heading, row.every) == (heading, every)
+
+
 @pytest.mark.parametrize(
-    ("heading", "every"), [("Rent", "month"), ("Rent (weekly)", "week"), ("Annual Rent", "year")]
+    "heading",
+    ["Rent (per term)", "Rent per night", "Rent (bi-weekly)", "Semi-monthly rent", "Rent (£/w)"],
 )
-def test_the_rents_heading_may_give_its_period(read, heading, every):
-    ((row,), _) = read(f"tenant,property,{heading},start\nA,x,1,2026-01-01\n")
-    assert row.every == every
+def test_a_period_that_is_not_known_is_refused_until_it_is_given(read, heading):
+    content = f"tenant,property,{heading},start\nA,x,1,2026-01-01\n"
+    with pytest.raises(Refusal, match=r"period that is not known.*--every"):
+        read(content)
+    assert read(content, every="4 months")[0][0].every == "4 months"
+
+
+@pytest.mark.parametrize(
+    ("cell", "rent", "every"),
+    [
+        ("900 pcm", "900", "month"),
+        ("£150pw", "150", "week"),
+        ("50 weekly", "50", "week"),
+        ("1 200.50 weekly", "1200.50", "week"),
+        ("600 4 weekly", "600", "4 weeks"),
+        ("9000 EUR/year", "9000", "year"),
+    ],
+)
+def test_a_rents_cell_may_give_its_period(read, cell, rent, every):
+    ((row,), _) = read(f"{LEASE_HEADER}\nA,x,{cell},2026-01-01\n")
+    assert (row.rent, row.every) == (Decimal(rent), every)
+
+
+@pytest.mark.parametrize(
+    ("rent", "cell", "first"),
+    [
+        ("1", "1st", "2026-02-01"),
+        ("1", "20", "2026-01-20"),
+        ("1", "28th of each month", "2026-01-28"),
+        ("1 pw", "Fridays", "2026-01-23"),
+        ("1 pa", "25 March 2026", "2026-03-25"),
+    ],
+)
+def test_a_due_day_gives_the_first_due_date(read, rent, cell, first):
+    ((row,), _) = read(f"{LEASE_HEADER},Rent Due Day\nA,x,{rent},2026-01-20,{cell}\n")
+    assert str(row.first_due_on) == first
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "topic"),
+    [
+        ("Termination", "2027-01-01", "an end"),
+        ("dateLeaving", "2027-01-01", "an end"),
+        ("Total debt", "300", "a debt"),
+        ("Unsubscribed?", "Y", "an opt-out"),
+        ("Basis", "Weekly", "a period"),
+        ("Af/Bij", "DR", "a direction"),
+        ("Result", "Returned", "a returned payment"),
+    ],
+)
+def test_a_column_that_may_change_money_or_texts_is_not_ignored_unasked(read, heading, cell, topic):
+    content = saved([[*HEADER, heading], *([*row, cell] for row in BODY)])
+    with pytest.raises(Refusal, match=f"speaks of {topic}.*--map.*--ignore"):
+        read(content)
+    assert read(content, ignore=[heading]) == read(SAMPLE)
+    assert read(saved([[*HEADER, heading], *BODY])) == read(SAMPLE)  # it is empty
+
+
+def test_an_ordinary_extra_column_stops_nothing(read):
+    extra = {"Email": "a@example.com", "Notes": "keys returned; pays weekly", "Gender": "F"}
+    extra |= {"Vendor": "Acme", "EPC": "C", "Deposit": "900", "Lower floor": "yes"}
+    header, *body = csv.reader(io.StringIO(LEASES))
+    assert read(saved([[*header, *extra], *([*r, *extra.values()] for r in body)])) == read(LEASES)
+
+
+@pytest.mark.parametrize(
+    ("headings", "credit", "debit"),
+    [
+        ("Amount,Debit/credit", "900,Credit", "200,Debit"),
+        ("Amount,Type", "900,CR", "200,DR"),
+        ("Amount,Type", "900,Direct debit", "-200,D"),
+        ("Amount,Memo", "900 CR,", "200 Dr,"),
+        ("Paid in,Paid out,Balance", "900,,900", ",200,700"),
+    ],
+)
+def test_each_way_to_mark_a_debit(read, headings, credit, debit):
+    rows, _ = read(f"Name,Date,{headings}\nA,2027-01-01,{credit}\n,2027-01-02,{debit}\n")
+    assert [(row.amount, row.is_debit) for row in rows] == [(900, False), (200, True)]
+
+
+def test_a_deposit_beside_rent_is_not_taken_for_rent(read):
+    header, row = "Name,Date,Amount,Type\n", "A,2027-01-01,900,{}\n".format
+    assert read(header + row("Deposit"))[1] == []
+    (problem,) = read(header + row("Deposit") + row("Rent"))[1]
+    assert problem.startswith("row 2, type: 'Deposit' may be no payment of rent")
+
+
+def test_a_merged_amount_is_refused(read):
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    for row in (LEASE_HEADER.split(","), ["A", "x", 900, "2026-01-01"], ["B"]):
+        book.active.append([None, *row])
+    for column in "CDE":
+        book.active.merge_cells(f"{column}2:{column}3")
+    book.save(data)
+    (problem,) = read(data.getvalue())[1]
+    assert problem.startswith("row 3, rent: is merged with the row above")
 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("tenant,property,rent (bi-weekly),start\nA,x,1,2026-01-01", "every: 'bi-weekly' is not"),
+        (f"{LEASE_HEADER},every\nA,x,1,2026-01-01,termly", "every: 'termly' is no known period"),
+        (f"{LEASE_HEADER},every\nA,x,1 pw,2026-01-01,monthly", "every month or every week?"),
+        (f"{LEASE_HEADER}\nA,x,1 per term,2026-01-01", "rent: '1 per term' is not an amount"),
+        (f"{LEASE_HEADER},due day\nA,x,1 pw,2026-01-01,5", "due every week; give a date"),
+        (f"{LEASE_HEADER},opt out\nA,x,1,2026-01-01,maybe", "opt out: 'maybe' is not one of"),
+        (f"{LEASE_HEADER},SMS consent\nA,x,1,2026-01-01,", "opt in: '' is not one of"),
         (f"{LEASE_HEADER},status\nA,x,1,2026-01-01,Applicant", "status: 'Applicant' is not"),
         (f"{LEASE_HEADER},end\nA,x,1,2026-01-01,2025-01-01", "ends on: 2025-01-01 is before"),
         (f"{LEASE_HEADER}\n,x,1,2026-01-01", "tenant: is empty"),
@@ -298,7 +423,7 @@ def test_reading_stops_after_a_screenful_of_problems(read):
 
 UNREADABLE = {
     "is empty": "",
-    "not a workbook that can be read": b"PK\x03\x04 cut short",
+    "cannot be read .* no password": b"PK\x03\x04 cut short",
     "needs these columns too: paid on.*--map": saved([HEADER[:4], BODY[0][:4]]),
     "two columns for amount": saved([[*HEADER, "Amount"], *BODY]),
     "None of the first 50 rows is a header": "(" * 131_000 + "\n",

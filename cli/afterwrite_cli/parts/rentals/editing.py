@@ -12,10 +12,13 @@ from afterwrite.core.errors import explain
 from afterwrite.core.items import Item, key_in
 from afterwrite.rentals import erasure, items
 from afterwrite.rentals.items import SORT_KEYS, TENANT, Charge, Kind, Lease, Payment, Period
+from afterwrite.rentals.overview import overview_of
 from afterwrite.rentals.payment_statuses import REVERSED, counts
+from afterwrite.sms.phones import to_e164
 from afterwrite_cli.arguments import nonblank
 from afterwrite_cli.output import AsJson, Refusal, done, printable
 from afterwrite_cli.parts.rentals.amendments import Amendment
+from afterwrite_cli.parts.rentals.importing.erased import aliases_of
 from afterwrite_cli.parts.rentals.office import (
     Date,
     Office,
@@ -134,11 +137,25 @@ def erase(
     office = Office.at(stack_name)
     office.find("tenant", tenant_id)  # they may be half erased, so only a name is refused
     confirm(f"Erase {printable(office.named('tenant', tenant_id))}?", yes=yes)
+    for alias in _aliases(office, tenant_id):
+        erasure._mark(office.rentals, alias, 1)
     erased = erasure.erase(office.rentals, tenant_id, office.stack.settings["FAILURE_BUCKET"])
     office.stack.catch_up()
     counted = ", ".join(f"{number} {what}" for what, number in erased.items())
     line = f"Erased {counted}." if any(erased.values()) else f"Nothing is stored of {tenant_id}."
     done(line, {"id": tenant_id} | erased, as_json)
+
+
+def _aliases(office: Office, tenant_id: str) -> list[str]:
+    """Give what a spreadsheet could know the tenant by, so that no old one brings them back."""
+    overview, phone = overview_of(office.rentals, tenant_id, office.today), None
+    if overview.profile is None:
+        return []
+    with suppress(ValueError):
+        phone = to_e164(overview.profile.get("phone"), office.phone_region)
+    keys = [items.property_key(view.property_id) for view in overview.tenancies if view.property_id]
+    addresses = [home.get("address") for home in office.table.get_many(keys)]
+    return aliases_of(overview.profile.get("name"), phone, addresses)
 
 
 def _given(values: Mapping[str, object]) -> Item:

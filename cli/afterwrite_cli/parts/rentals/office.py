@@ -23,9 +23,10 @@ from afterwrite.rentals.settings import Policy
 from afterwrite.rentals.tables import Rentals
 from afterwrite.sms.phones import to_e164
 from afterwrite.sms.settings import Sending
-from afterwrite.sms.wording import fold
 from afterwrite_cli.arguments import nonblank
 from afterwrite_cli.output import Refusal, warn
+from afterwrite_cli.parts.rentals.importing.periods import period_of
+from afterwrite_cli.parts.rentals.names import folded
 from afterwrite_cli.stack import Stack, connect
 
 T = TypeVar("T")
@@ -36,6 +37,8 @@ PropertyId = Annotated[str, typer.Argument(metavar="PROPERTY", help="Its id.", c
 NewId = Annotated[str | None, typer.Option("--id", help="Default: a new one.")]
 Date = Annotated[str | None, typer.Option(metavar="DATE")]
 DateOrToday = Annotated[str | None, typer.Option(metavar="DATE", help="Default: today.")]
+_PERIODS = "week, fortnight, month, quarter, year, 'N weeks' or 'N months'"
+Every = Annotated[str | None, typer.Option(metavar="PERIOD", help=f"Rent is due every {_PERIODS}.")]
 Yes = Annotated[bool, typer.Option("--yes", help="On a terminal, do not ask first.")]
 
 _LABELS = {"tenant": "name", "property": "address"}
@@ -85,8 +88,18 @@ def with_id(label: object, item_id: str | None) -> str:
     return f"{label} ({item_id})" if label and label != item_id else item_id or ""
 
 
-def folded(name: object) -> str:
-    return fold(str(name or "")).casefold()
+def period_typed(typed: str | None) -> str | None:
+    """Read --every."""
+    if typed is None or (period := period_of(typed)):
+        return typed and period
+    raise Refusal(f"--every: {typed!r} is not a period. Give {_PERIODS}.")
+
+
+def terms_in_words(lease: Lease) -> str:
+    """Give `900 a month from 2027-01-20 to 2027-07-19`."""
+    every = f"every {lease.every}" if " " in lease.every else f"a {lease.every}"
+    terms = f"{show_amount(lease.rent or Decimal(0))} {every} from {lease.starts_on}"
+    return terms + (f" to {lease.ends_on}" if lease.ends_on else "")
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from afterwrite.core.items import Item
 from afterwrite.rentals import items
 from afterwrite.rentals.items import Charge, Lease, Payment
 from afterwrite.rentals.payment_statuses import counts
-from afterwrite.rentals.rules.balance import balance_of
+from afterwrite.rentals.rules.balance import balance_of, rent_due
 from afterwrite.rentals.rules.tenancy import Filed, tenancies_of
 from afterwrite.rentals.settings import Policy
 
@@ -39,6 +39,12 @@ def opened(
                     known.append(filed(payment=payment))
     tenancy = next(t for t in tenancies_of(known, policy) if t.property_id == first.property_id)
     return first.model_copy(update={"opening_balance": owed - balance_of(tenancy, day)})
+
+
+def has_billed(lease: Lease, policy: Policy) -> bool:
+    """Say whether any rent has fallen due under it."""
+    (tenancy,) = tenancies_of([filed(lease=lease)], policy)
+    return any(rent_due(tenancy, policy.today()))
 
 
 def filed(**source: Lease | Charge | Payment) -> Filed:

@@ -1,22 +1,20 @@
-"""One cell as a name, a phone, an amount or a date. A reader's ValueError gives the cause."""
+"""Read one cell as a name, a phone, an amount or a date. A ValueError gives the cause."""
 
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, tzinfo
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from functools import cache, cached_property
 
 from afterwrite.core.moments import read_date
 from afterwrite.rentals.amounts import AmbiguousAmount, read_amount
 from afterwrite.sms.phones import to_e164
-from afterwrite_cli.parts.rentals.importing.files import Number
-from afterwrite_cli.parts.rentals.importing.headings import plain
+from afterwrite_cli.parts.rentals.importing.files import Merged, Number
 
-DATE_COLUMNS = ("paid on", "expires on", "starts on", "ends on", "moves out")
-MONEY_COLUMNS = ("amount", "refunded", "rent", "balance")
+DATE_COLUMNS = ("paid on", "expires on", "starts on", "ends on", "moves out", "due day")
+MONEY_COLUMNS = ("amount", "debit", "refunded", "rent", "balance")
 
 _LONGEST_LABEL = 200
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?]|#+)")
@@ -24,12 +22,6 @@ _YEAR_LAST = re.compile(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d{4}|\d\d)(?![\d:])")
 _YEAR_AT_EITHER_END = re.compile(r"\d\d-\d\d-\d\d(?!\d)")
 _DECIMAL_MARK = re.compile(r"([.,])\d\d?(?![\d.,])")
 _PHONE_LABEL = re.compile(r"(?i)\b(mobile|mob|cell|home|work|office|phone|tel|fax|other) ?:")
-_PERIODS = {
-    "week": "week weekly perweek pw",
-    "month": "month monthly permonth pcm pm",
-    "quarter": "quarter quarterly perquarter",
-    "year": "year yearly peryear annual annually perannum pa",
-}
 
 
 @dataclass(frozen=True)
@@ -41,14 +33,13 @@ class Conventions:
 
 
 def tidy(cell: str) -> str:
-    if isinstance(cell, Number):
-        return cell
-    return " ".join(unicodedata.normalize("NFC", cell.replace("\0", " ")).split())
+    """Give the cell with plain spaces. A Number or a Merged cell stays one."""
+    return type(cell)(" ".join(unicodedata.normalize("NFC", cell.replace("\0", " ")).split()))
 
 
 def is_blank(cell: str) -> bool:
-    """Empty, or what people type to say so."""
-    return cell.casefold().strip("-–— ") in ("", "n/a", "none")
+    """Say whether it is empty, or holds what people type to say so."""
+    return cell.casefold().strip("-–—$€£ ") in ("", "n/a", "none")  # accountants show 0 as $ -
 
 
 def read_label(cell: str) -> str:
@@ -64,25 +55,8 @@ def read_label(cell: str) -> str:
 
 
 def read_unit(cell: str) -> str:
-    """101.0 is unit 101, after a program took it for a number."""
+    """Read 101.0 as unit 101: a program took it for a number."""
     return re.sub(r"^(\d+)\.0$", r"\1", read_label(cell))
-
-
-def read_period(cell: str) -> str:
-    for period, spellings in _PERIODS.items():
-        if plain(cell) in spellings.split():
-            return period
-    raise ValueError(f"{cell[:40]!r} is not one of {', '.join(_PERIODS)}")
-
-
-def period_in(heading: str) -> str | None:
-    """The period that a heading such as `Rent (weekly)` names, if it names one."""
-    for word in re.findall(r"(?:bi|semi|half)?-?[a-z]+", heading.casefold()):
-        if re.match("bi-?[wm]|semi|half|fortnight", word):
-            return str(word)  # for `read_period` to refuse
-        with suppress(ValueError):
-            return read_period(word)
-    return None
 
 
 class Cells:
@@ -92,34 +66,36 @@ class Cells:
         self, conventions: Conventions, cells_in: Callable[[Iterable[str]], Iterable[str]]
     ) -> None:
         self._conventions = conventions
-        self._cells_in = cells_in  # every cell of the named columns
+        self.cells_in = cells_in  # every cell of the named columns
         # A sheet repeats its dates and phones, and they are slow to read.
         self.date = cache(self._date)
         self.phone = cache(self._phone)
-        self.notes: dict[str, str] = {}
+        self.notes: set[str] = set()
 
     def amount(self, cell: str, *, signed: bool = False) -> Decimal:
-        if isinstance(cell, Number):
-            return read_amount(Decimal(cell), signed=signed)
+        """Over three decimals are a formula's residue, and are rounded to two."""
+        if isinstance(cell, Merged):
+            raise ValueError("is merged with the row above; give each row its own amount")
+        typed = Decimal(cell) if isinstance(cell, Number) else cell
         try:
-            return read_amount(cell, self._conventions.decimal_mark, signed=signed)
+            amount = read_amount(typed, self._conventions.decimal_mark, signed=True)
         except AmbiguousAmount as error:
             # Cents after a point do not settle it: nobody pays 1.200 to three places.
             if set(self._marks_shown) != {","}:
                 raise ValueError(f"{error}, or give --decimal-mark") from None
-        self.notes["amounts"] = f"The decimal mark is a comma, as {self._marks_shown[',']} shows."
-        return read_amount(cell, ",", signed=signed)
+            amount = read_amount(cell, ",", signed=True)
+            self.notes.add(f"The decimal mark is a comma, as {self._marks_shown[',']} shows.")
+        if amount != round(amount, 3):
+            amount = amount.quantize(Decimal("0.01"), ROUND_HALF_UP) + 0  # + 0 turns -0 into 0
+        return read_amount(amount, signed=signed)
 
     def half_converted_date(self) -> str | None:
-        """A date that a spreadsheet left as text, if it probably swapped day and month in the rest.
+        """Give a date that a spreadsheet left as text, if it may have swapped the others' parts.
 
         Set for another country, it converts 03/04/2027 the wrong way round, and leaves 15/04/2027.
         """
-        converted = set()
-        for cell in self._cells_in(DATE_COLUMNS):
-            if found := re.fullmatch(r"\d{4}-(\d\d)-(\d\d)", cell):
-                converted.add((int(found[1]), int(found[2])))
-        if any(day > 12 for _, day in converted) or all(month == day for month, day in converted):
+        converted = re.findall(r"(?m)^\d{4}-(\d\d)-(\d\d)$", "\n".join(self.cells_in(DATE_COLUMNS)))
+        if any(int(day) > 12 for _, day in converted) or all(m == day for m, day in converted):
             return None
         return next(iter(self._orders_shown.values()), None)
 
@@ -127,28 +103,18 @@ class Cells:
         zone, day_first = self._conventions.zone, self._conventions.day_first
         try:
             return read_date(cell, zone, day_first=day_first)
-        except ValueError:
-            if day_first is not None or not _YEAR_LAST.match(cell):
+        except ValueError as error:
+            if "ambiguous" not in str(error):
                 raise
-            for order in (True, False):
-                with suppress(ValueError):
-                    read_date(cell, zone, day_first=order)
-                    break
-            else:
-                raise
-        return read_date(cell, zone, day_first=self._day_first(cell))
-
-    def _day_first(self, cell: str) -> bool:
-        shown = self._orders_shown
-        doubt = f"{cell!r} is ambiguous: which part is the day?"
+        shown, doubt = self._orders_shown, f"{cell!r} is ambiguous: which part is the day?"
         if len(shown) > 1:
             raise ValueError(f"{doubt} The file has both {shown[True]} and {shown[False]}")
         if not shown:
             raise ValueError(f"{doubt} Give --dates day-first or --dates month-first")
         ((day_first, example),) = shown.items()
         first = "day" if day_first else "month"
-        self.notes["dates"] = f"Dates have the {first} first, as {example} shows."
-        return day_first
+        self.notes.add(f"Dates have the {first} first, as {example} shows.")
+        return read_date(cell, zone, day_first=day_first)
 
     def _phone(self, cell: str) -> str | None:
         if is_blank(cell):
@@ -164,7 +130,7 @@ class Cells:
     def _orders_shown(self) -> dict[bool, str]:
         """Whether the day is first, with a date of the file that can be read no other way."""
         shown: dict[bool, str] = {}
-        for cell in self._cells_in(DATE_COLUMNS):
+        for cell in self.cells_in(DATE_COLUMNS):
             if (found := _YEAR_LAST.match(cell)) and not _YEAR_AT_EITHER_END.match(cell):
                 low, high = sorted(map(int, found.group(1, 2)))
                 if 1 <= low <= 12 < high <= 31:
@@ -175,6 +141,6 @@ class Cells:
     def _marks_shown(self) -> dict[str, str]:
         return {
             found[1]: cell
-            for cell in self._cells_in(MONEY_COLUMNS)
+            for cell in self.cells_in(MONEY_COLUMNS)
             if not isinstance(cell, Number) and (found := _DECIMAL_MARK.search(cell))
         }

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from afterwrite.core.items import Item
 from afterwrite_cli.parts.rentals.amendments import Amendment
 
+SCREENFUL = 20
+
 
 class Addition(NamedTuple):
     row: int
@@ -30,17 +32,20 @@ class Changes:
     notes: list[str] = field(default_factory=list)
     history: list[str] = field(default_factory=list)  # tenants who will hold no property
 
+    def problem(self, row: int, cause: object) -> None:
+        self.problems.append(f"row {row}, {cause}")
+
+    def doubt(self, row: int, text: str) -> None:
+        self.doubts.append(f"row {row}: {text}")
+
+    def note(self, row: int, text: str) -> None:
+        self.notes.append(f"row {row}: {text}")
+
     def added(self, kind: str) -> list[Item]:
         return [addition.item for addition in self.additions if addition.item["Type"] == kind]
 
     def skip_corrections(self) -> None:
-        """Also leaves out a new property that only a corrected payment would have moved to."""
-        moved_to = {
-            c.amendment.differences.get("propertyId", ("", ""))[1] for c in self.corrections
-        }
+        """Leave out a new property that only a corrected payment would have moved to."""
+        moved_to = {c.amendment.differences.get("propertyId", (0, 0))[1] for c in self.corrections}
         unused = moved_to - {addition.item.get("propertyId") for addition in self.additions}
-        self.additions = [
-            addition
-            for addition in self.additions
-            if addition.item["Type"] != "Property" or addition.item["id"] not in unused
-        ]
+        self.additions = [new for new in self.additions if new.item.get("id", "") not in unused]

@@ -1,7 +1,7 @@
-"""rentals import."""
+"""rentals import: check a sheet, say what it would change, and write that."""
 
 import sys
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,20 +9,19 @@ import typer
 
 from afterwrite.core import statements
 from afterwrite.core.batching import chunked
-from afterwrite.core.items import Item
 from afterwrite.core.table import Table
 from afterwrite_cli.output import AsJson, Refusal, counted, print_json, progress, say, warn
 from afterwrite_cli.parts.rentals.importing.cells import Conventions, tidy
-from afterwrite_cli.parts.rentals.importing.changes import Changes
+from afterwrite_cli.parts.rentals.importing.changes import SCREENFUL, Changes
 from afterwrite_cli.parts.rentals.importing.erased import without_erased
 from afterwrite_cli.parts.rentals.importing.files import grids
-from afterwrite_cli.parts.rentals.importing.headings import Overrides, find_header
+from afterwrite_cli.parts.rentals.importing.headings import Header, find_header
 from afterwrite_cli.parts.rentals.importing.known import Known
 from afterwrite_cli.parts.rentals.importing.leases import LeaseImport
 from afterwrite_cli.parts.rentals.importing.payments import PaymentImport
 from afterwrite_cli.parts.rentals.importing.rows import PaymentRow
-from afterwrite_cli.parts.rentals.importing.sheet import SCREENFUL, Sheet, read_sheet
-from afterwrite_cli.parts.rentals.office import Office, Yes, confirm
+from afterwrite_cli.parts.rentals.importing.sheet import Sheet
+from afterwrite_cli.parts.rentals.office import Every, Office, Yes, confirm, period_typed
 from afterwrite_cli.stack import StackName
 
 app = typer.Typer()
@@ -46,6 +45,11 @@ def import_sheet(
     as_new: Annotated[
         str, typer.Option(metavar="ROWS", help="Rows that only look like corrections: 4,7 or all.")
     ] = "",
+    leave_out: Annotated[str, typer.Option(metavar="ROWS", help="Rows not to read: 4,7.")] = "",
+    hidden: Annotated[
+        Literal["skip", "include"] | None, typer.Option(help="What to do with hidden rows.")
+    ] = None,
+    every: Every = None,
     mapping: Annotated[
         list[str] | None,
         typer.Option("--map", metavar="COLUMN=HEADING", help="Read a column from this heading."),
@@ -77,130 +81,106 @@ def import_sheet(
     office = Office.at(stack_name)
     day_first = None if dates is None else dates == "day-first"
     conventions = Conventions(office.policy.time_zone, office.phone_region, day_first, decimal_mark)
-    declared_new, as_of_day = _row_numbers(as_new), office.day("--as-of", as_of)
-    overrides = Overrides.read(mapping or [], ignore or [])
-    header = find_header(grids(file, encoding, sheet_name), overrides)
+    changes, as_of_day = Changes(_row_numbers("--as-new", as_new)), office.day("--as-of", as_of)
+    header = find_header(grids(file, encoding, sheet_name), mapping or [], ignore or [])
     if building and "property" in header.positions:
         raise Refusal(f"--property: the sheet has its own column, {header.heading('property')}.")
-    sheet = read_sheet(header, conventions, tidy(building))
-    _refuse_problems(sheet.problems, sheet.notes)
+    left_out = _row_numbers("--leave-out", leave_out)
+    sheet = Sheet(header, tidy(building), period_typed(every), hidden, left_out)
+    listed = sheet.read(conventions, changes)
+    _refuse_problems(changes)
 
     known = Known(office.table.items(), conventions)
-    changes = Changes(declared_new, doubts=sheet.doubts)
-    rows = without_erased(sheet.rows, office.rentals.ledger, known, changes)
-    if sheet.kind == "leases":
+    rows = without_erased(listed, office.rentals, known, changes)
+    if header.kind == "leases":
         LeaseImport(known, changes, office.policy, as_of_day).work_out(rows)
     else:
         payments = [row for row in rows if isinstance(row, PaymentRow)]
         PaymentImport(known, changes, office.policy).work_out(payments)
-    _refuse_problems(changes.problems, sheet.notes)
+    _refuse_problems(changes)
     if corrections == "skip":
         changes.skip_corrections()
     changes.additions.sort(key=lambda addition: addition.row)
     changes.corrections.sort(key=lambda correction: correction.row)
 
-    _tell(sheet, changes, in_full=dry_run)
+    history = [f"Left as history, holding no property: {who}" for who in changes.history]
+    for lines in (changes.notes, history, [f"Please check {doubt}" for doubt in changes.doubts]):
+        warn(_one_to_a_line(lines, in_full=dry_run))
     if not dry_run:
-        _ask(changes, corrections, yes=yes)
+        if changes.corrections and corrections is None:
+            heading = "Nothing was written, because these rows look like corrections."
+            raise Refusal(f"{heading}\n{_one_to_a_line(_corrections(changes))}\n{_HOW_TO_ANSWER}")
+        if changes.doubts:
+            confirm("Import them as they are?", yes=yes)
         _write(office.table, changes, correct=corrections == "apply")
         office.stack.catch_up()
-    _report(sheet, changes, corrections, dry_run=dry_run, as_json=as_json)
+    _report(header, len(listed), changes, corrections, dry_run=dry_run, as_json=as_json)
 
 
-def _row_numbers(typed: str) -> Container[int]:
+def _row_numbers(option: str, typed: str) -> Container[int]:
     if typed.casefold() == "all":
         return range(sys.maxsize)
     try:
         return {int(number) for number in typed.replace(",", " ").split()}
     except ValueError:
-        raise Refusal("--as-new takes row numbers, such as 4,7, or all.") from None
+        raise Refusal(f"{option} takes row numbers, such as 4,7.") from None
 
 
-def _screenful(lines: Sequence[str]) -> list[str]:
-    if len(lines) <= SCREENFUL:
-        return list(lines)
-    rest = f"And {len(lines) - SCREENFUL} more. --dry-run or --json lists all."
-    return [*lines[:SCREENFUL], rest]
+def _one_to_a_line(lines: Sequence[str], *, in_full: bool = False) -> str:
+    if len(lines) > SCREENFUL and not in_full:
+        lines = [*lines[:SCREENFUL], "There are more. --dry-run lists every note and correction."]
+    return "\n".join(" ".join(line.splitlines()) for line in lines)
 
 
-def _warn_each(lines: Iterable[str]) -> None:
-    for line in lines:
-        warn(" ".join(line.splitlines()))
-
-
-def _refuse_problems(problems: list[str], notes: list[str]) -> None:
-    if problems:
-        _warn_each(notes)
-        more = ["There are more. Put these right first."] if len(problems) > SCREENFUL else []
+def _refuse_problems(changes: Changes) -> None:
+    if changes.problems:
+        warn(_one_to_a_line(changes.notes))
         heading = "Nothing was written, because of these problems."
-        raise Refusal("\n".join([heading, *problems[:SCREENFUL], *more]))
-
-
-def _tell(sheet: Sheet, changes: Changes, *, in_full: bool) -> None:
-    history = [f"Left as history, holding no property: {who}" for who in changes.history]
-    doubts = [f"Please check {doubt}" for doubt in changes.doubts]
-    for lines in (sheet.notes, changes.notes, history, doubts):
-        _warn_each(lines if in_full else _screenful(lines))
+        raise Refusal(f"{heading}\n{_one_to_a_line(changes.problems)}")
 
 
 def _corrections(changes: Changes) -> list[str]:
     return [f"row {row}: correct the {what}: {edit}" for row, what, edit in changes.corrections]
 
 
-def _ask(changes: Changes, corrections: str | None, *, yes: bool) -> None:
-    if changes.corrections and corrections is None:
-        heading = "Nothing was written, because these rows look like corrections."
-        raise Refusal("\n".join([heading, *_screenful(_corrections(changes)), _HOW_TO_ANSWER]))
-    if changes.doubts:
-        confirm("Import them as they are?", yes=yes)
-
-
 def _write(table: Table, changes: Changes, *, correct: bool) -> None:
-    """Tenants and properties go first, so that no payment waits for one, and then corrections.
+    """Write tenants and properties first, so that no payment waits for one.
 
     If it is interrupted, the same command finds what is left to do.
     """
     with progress("Importing") as show:
-
-        def insert(*kinds: str) -> None:
-            for kind in kinds:
-                new = changes.added(kind)
-                for number, chunk in enumerate(chunked(new, 1000)):
-                    statements.execute(statements.insert(table, item) for item in chunk)
-                    show(f"{number * 1000 + len(chunk)} of {len(new)} {kind} items")
-
-        insert("Property", "Tenant")
-        if correct:
-            for correction in changes.corrections:
+        for kind in _COUNTED.values():
+            for correction in changes.corrections if correct and kind == "Lease" else ():
                 correction.amendment.write(table)
-        insert("Lease", "Payment")
+            new = changes.added(kind)
+            for number, chunk in enumerate(chunked(new, 1000)):
+                statements.execute(statements.insert(table, item) for item in chunk)
+                show(f"{number * 1000 + len(chunk)} of {len(new)} {kind} items")
 
 
 def _report(
-    sheet: Sheet, changes: Changes, corrections: str | None, *, dry_run: bool, as_json: bool
+    header: Header, rows: int, changes: Changes, choice: str | None, *, dry_run: bool, as_json: bool
 ) -> None:
     counts = {name: len(changes.added(kind)) for name, kind in _COUNTED.items()}
     additions = [f"row {row}: add the {what}" for row, what, _ in changes.additions]
+    corrections = _corrections(changes)
     if as_json:
-        details: Item = {
+        details = {
             "additions": additions,
-            "corrections": _corrections(changes),
-            "corrected": len(changes.corrections) if corrections == "apply" else 0,
+            "corrections": corrections,
+            "corrected": len(corrections) if choice == "apply" else 0,
             "doubts": changes.doubts,
             "history": changes.history,
-            "ignoredColumns": sheet.ignored_columns,
-            "notes": sheet.notes + changes.notes,
+            "ignoredColumns": list(filter(None, header.ignored.values())),
+            "notes": changes.notes,
         }
-        print_json({"rows": len(sheet.rows), "dryRun": dry_run} | counts | details)
+        print_json({"rows": rows, "dryRun": dry_run, **counts, **details})
         return
-    for line in additions + _corrections(changes) if dry_run else _screenful(_corrections(changes)):
+    for line in additions + corrections if dry_run else corrections[:SCREENFUL]:
         say(line)
-    del counts["leases" if sheet.kind == "payments" else "payments"]
+    del counts["leases" if header.kind == "payments" else "payments"]
     added = ", ".join(counted(n, _COUNTED[name].lower(), name) for name, n in counts.items())
-    say(f"{counted(len(sheet.rows), 'row')} read. {'Would add' if dry_run else 'Added'} {added}.")
-    if changes.corrections and corrections:
-        did = "Applied" if corrections == "apply" else "Skipped"
-        verb = f"Would {corrections}" if dry_run else did
-        say(f"{verb} {counted(len(changes.corrections), 'correction')}.")
-    elif changes.corrections:
-        say(_HOW_TO_ANSWER)
+    say(f"{counted(rows, 'row')} read. {'Would add' if dry_run else 'Added'} {added}.")
+    if corrections:
+        verb = f"Would {choice}" if dry_run else "Applied" if choice == "apply" else "Skipped"
+        say(f"{verb} {counted(len(corrections), 'correction')}." if choice else _HOW_TO_ANSWER)

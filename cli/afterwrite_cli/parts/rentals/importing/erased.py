@@ -1,33 +1,48 @@
-"""An old sheet must not bring back a tenant who was erased."""
+"""Keep an old sheet from bringing back a tenant who was erased.
 
-from collections.abc import Sequence
+An erasure leaves opaque markers: one for the tenant's id, and one for each alias. An alias is a
+digest of the name together with something else that a row may say of them.
+"""
 
-from afterwrite.core.items import by_place, place_of
-from afterwrite.rentals.ledger import Ledger, erasure_key
+from collections.abc import Iterable, Sequence
+
+from afterwrite.core.items import by_place, digest, place_of
+from afterwrite.rentals.ledger import erasure_key
+from afterwrite.rentals.tables import Rentals
 from afterwrite_cli.parts.rentals.importing.changes import Changes
-from afterwrite_cli.parts.rentals.importing.known import Known, name_key, tenant_id_for
+from afterwrite_cli.parts.rentals.importing.known import Known, tenant_id_for
 from afterwrite_cli.parts.rentals.importing.rows import Row, TenantRow
+from afterwrite_cli.parts.rentals.names import address_key, name_key
+
+_ANY_PHONE, _NO_PHONE = "any phone", "no phone"
+
+
+def aliases_of(name: object, phone: str | None, addresses: Iterable[object]) -> list[str]:
+    """Give the aliases to mark when this tenant is erased."""
+    details = [phone or _NO_PHONE, _ANY_PHONE, *map(address_key, addresses)]
+    return [digest(name_key(name), detail) for detail in details]
 
 
 def without_erased(
-    rows: Sequence[Row], ledger: Ledger, known: Known, changes: Changes
+    rows: Sequence[Row], rentals: Rentals, known: Known, changes: Changes
 ) -> list[Row]:
-    """All that is left of them is a marker for their id, so only an imported tenant can be told."""
-    strangers = [
-        row
+    """Name and drop the rows that fit an erased tenant, and no tenant who is there now."""
+    strangers = {
+        row: [tenant_id_for(row), row.tenant, *(digest(name_key(row.tenant), it) for it in details)]
         for row in rows
         if isinstance(row, TenantRow) and row.number not in changes.declared_new
-        if tenant_id_for(row) not in known.tenants
-    ]
-    markers = {row: erasure_key(tenant_id_for(row)) for row in strangers}
-    found = by_place(ledger.table.get_many(markers.values()))
-    marked = [row for row, key in markers.items() if place_of(key) in found]
-    # Their other rows may have the name in another order, or leave the phone out.
-    as_listed = {(name_key(row.tenant), row.phone) for row in marked}
-    as_listed |= {(name, None) for name, _ in as_listed if not known.by_name[name]}
-    erased = {row.number for row in strangers if (name_key(row.tenant), row.phone) in as_listed}
-    changes.notes += [
-        f"row {number}: left out, as this tenant was erased. To add them again, give --as-new"
-        for number in sorted(erased)
-    ]
+        if not known.tenants_like(row)
+        for details in [(row.phone or _ANY_PHONE, _NO_PHONE, address_key(row.address))]
+    }
+    keys = {alias: erasure_key(alias) for aliases in strangers.values() for alias in aliases}
+    found = by_place(rentals.ledger.table.get_many(keys.values()))
+    marked = {alias for alias, key in keys.items() if place_of(key) in found}
+    # An earlier release marked only the id, which a row gives if it spells the name the same way.
+    named = {(name_key(row.tenant), row.phone) for row, its in strangers.items() if marked & {*its}}
+    named |= {(name, None) for name, _ in named}
+    erased = {row.number for row in strangers if (name_key(row.tenant), row.phone) in named}
+    for number in sorted(erased):
+        changes.note(
+            number, "left out, as this tenant was erased. To add them again, give --as-new"
+        )
     return [row for row in rows if row.number not in erased]

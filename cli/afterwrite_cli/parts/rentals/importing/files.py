@@ -1,25 +1,24 @@
-"""A CSV file or a workbook, as grids of text."""
+"""Read a CSV file or a workbook as grids of text."""
 
 import csv
 import io
 import math
-import warnings
 import zipfile
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from datetime import datetime, time
 from functools import partial
 from pathlib import Path
-from typing import Any
+from xml.etree.ElementTree import Element, iterparse
 
 import charset_normalizer
+from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from afterwrite_cli.output import Refusal
 
 MAX_BYTES = 20_000_000
 MAX_UNPACKED_BYTES = 100_000_000
 MAX_COLUMNS = 500
-_LAST_WORKBOOK_ROW = 1_048_576
 _ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]  # the likeliest to be right, if it fits
 
 Line = tuple[int, list[str]]  # a row's number, as a spreadsheet shows it, and its cells
@@ -29,6 +28,10 @@ class Number(str):
     """A workbook's numeric cell, which no decimal mark can make ambiguous."""
 
 
+class Merged(str):
+    """A cell that is merged with the one above it, and repeats its text."""
+
+
 @dataclass(frozen=True)
 class Grid:
     """One sheet of a workbook, or a CSV file split at one separator. Empty rows are left out."""
@@ -36,42 +39,41 @@ class Grid:
     lines: Callable[[], Iterator[Line]]
     sheet: str | None = None
     encoding: str | None = None
+    hidden_rows: Collection[int] = ()
 
 
 def grids(path: Path, encoding: str | None = None, sheet: str | None = None) -> list[Grid]:
-    """Each grid that may hold the table. Only its headings can tell which one does."""
+    """Give each grid that may hold the table. Only its headings can tell which one does."""
     with path.open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise Refusal(f"{path} is over {MAX_BYTES // 10**6} MB. Split it, and import each file.")
     if not data.strip():
         raise Refusal(f"{path} is empty.")
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
-        return _workbook(path, data, sheet)
     if path.suffix.lower() in (".xls", ".xlsb", ".ods", ".numbers"):
         raise Refusal(f"{path} is in a format that is not read. Save it as .xlsx or CSV.")
-    text, encoding = _decoded(path, data, encoding)
+    try:
+        if path.suffix.lower() in (".xlsx", ".xlsm"):
+            return _workbook(io.BytesIO(data), sheet)
+        encoding = encoding or _encoding_of(data)
+        text = data.decode(encoding)
+    except Refusal:
+        raise
+    except Exception as error:  # the readers of zip, XML and text have no error in common
+        cure = "Save it again as .xlsx with no password or, for CSV, give its --encoding."
+        raise Refusal(f"{path} cannot be read ({error}). {cure}") from None
     return [Grid(partial(_csv_lines, text, separator), None, encoding) for separator in ",;\t|"]
 
 
-def _decoded(path: Path, data: bytes, encoding: str | None) -> tuple[str, str]:
-    if encoding:
-        try:
-            return data.decode(encoding), encoding
-        except (LookupError, ValueError) as error:
-            raise Refusal(f"--encoding: {error}") from None
+def _encoding_of(data: bytes) -> str:
     matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if match is None:
-        raise Refusal(f"{path} cannot be read as text. Give --encoding, or save it as .xlsx.")
-    return str(match), match.encoding
+    return min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")
 
 
 def _csv_lines(text: str, separator: str) -> Iterator[Line]:
     # Strict, or an unclosed quote in a column that we ignore would swallow the rows below it.
-    source = io.StringIO(text, newline="")
+    source, number = io.StringIO(text.removeprefix("\ufeff"), newline=""), 0
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
-    number = 0
     try:
         for number, cells in enumerate(reader, start=1):
             if any(cells):
@@ -80,59 +82,74 @@ def _csv_lines(text: str, separator: str) -> Iterator[Line]:
         raise Refusal(f"Row {number + 1} is not CSV ({error}). Is a quote unclosed?") from None
 
 
-def _workbook(path: Path, data: bytes, wanted: str | None) -> list[Grid]:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about styles and charts that it drops
-            sheets = _sheets(path, data, wanted)
-    except Refusal:
-        raise
-    except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise
-        raise Refusal(
-            f"{path} is not a workbook that can be read ({error}). "
-            "Save it again as .xlsx, with no password."
-        ) from None
-    return [Grid(lines.__iter__, name) for name, lines in sheets.items()]
-
-
-def _sheets(path: Path, data: bytes, wanted: str | None) -> dict[str, list[Line]]:
-    import openpyxl  # slow to load, and most commands do not need it
-
-    unpacked = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
-    if unpacked > MAX_UNPACKED_BYTES:
-        raise Refusal(f"{path} unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB. Split it.")
-    values, formulas = (
-        openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=data_only)
-        for data_only in (True, False)
-    )
-    if wanted is None:
-        names = [sheet.title for sheet in values.worksheets if sheet.sheet_state == "visible"]
-    else:
-        names = [name for name in values.sheetnames if name.casefold() == wanted.casefold()]
+def _workbook(file: io.BytesIO, wanted: str | None) -> list[Grid]:
+    archive = zipfile.ZipFile(file)
+    if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+        raise ValueError(f"it unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB; split it")
+    book = CalamineWorkbook.from_filelike(io.BytesIO(file.getvalue()))
+    names = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+    if wanted is not None:
+        names = [name for name in book.sheet_names if name.casefold() == wanted.casefold()]
     if not names:
-        raise Refusal(f"--sheet: give one of {', '.join(values.sheetnames)}")
-    return {name: list(_sheet_lines(values[name], formulas[name])) for name in names}
+        raise Refusal(f"--sheet: give one of {', '.join(book.sheet_names)}")
+    found = []
+    for name in names:
+        hidden_rows, unworked = _unseen_by_calamine(archive, name)
+        lines = list(_sheet_lines(book.get_sheet_by_name(name, load_merged_cells=True), unworked))
+        found.append(Grid(lines.__iter__, name, None, hidden_rows))
+    return found
 
 
-def _sheet_lines(values: Any, formulas: Any) -> Iterator[Line]:
-    for sheet in (values, formulas):
-        sheet.reset_dimensions()  # some programs state a size that leaves rows out
-    rows = zip(*(s.iter_rows(max_row=_LAST_WORKBOOK_ROW) for s in (values, formulas)), strict=True)
-    for number, (row, formula_row) in enumerate(rows, start=1):
-        cells = list(map(_cell_text, row[:MAX_COLUMNS], formula_row))
-        if any(cells):
-            yield number, cells
+def _sheet_lines(sheet: CalamineSheet, unworked: dict[int, list[int]]) -> Iterator[Line]:
+    merged_from = defaultdict(list)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        merged_from[top].append((left, bottom))
+    above: dict[int, tuple[int, Merged]] = {}  # by column, a merged cell's last row and its text
+    if sheet.start is None:
+        return
+    for at, values in enumerate(sheet.iter_rows(preserve_errors=True)):
+        own = dict(enumerate(map(_text, values[:MAX_COLUMNS]), sheet.start[1]))
+        # Read as empty, a balance that no program has worked out would pass for zero.
+        own |= dict.fromkeys(unworked.get(at + 1, ()), "#FORMULA!")
+        cells = own | {column: text for column, (bottom, text) in above.items() if at <= bottom}
+        for column, bottom in merged_from.get(at, ()):
+            above[column] = bottom, Merged(own.get(column, ""))
+        if any(own.values()):
+            yield at + 1, [cells.get(column, "") for column in range(max(cells) + 1)]
 
 
-def _cell_text(cell: Any, formula: Any) -> str:
-    match value := cell.value:
-        case None:
-            # Read as empty, a balance that no program has worked out would pass for zero.
-            never_worked_out = formula.data_type == "f" and cell.data_type == "n"
-            return "#FORMULA!" if never_worked_out else ""
-        case bool():
-            return str(value)
-        case int() | float():
-            return Number(f"{value:.15g}")  # the digits that a spreadsheet keeps
-        case datetime() if value.time() == time.min:
-            return str(value.date())
-    return str(value)
+def _text(value: object) -> str:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return Number(f"{value:.15g}")  # the digits that a spreadsheet keeps
+    return value.value if isinstance(value, CellError) else str(value)
+
+
+def _unseen_by_calamine(
+    archive: zipfile.ZipFile, name: str
+) -> tuple[set[int], dict[int, list[int]]]:
+    """Give a sheet's hidden rows and, by row, the columns of formulas with no saved result."""
+    members = {each.lower().replace("\\", "/"): each for each in archive.namelist()}
+
+    def named(tag: str, path: str) -> Iterator[Element]:
+        member = next(its for plain, its in members.items() if plain.endswith(path.lower()))
+        for _, element in iterparse(archive.open(member)):
+            if element.tag.rpartition("}")[2] == tag:
+                yield element
+                element.clear()
+
+    sheet = next(each.attrib for each in named("sheet", "workbook.xml") if each.get("name") == name)
+    link = next(value for attribute, value in sheet.items() if attribute.endswith("}id"))
+    links = named("Relationship", "workbook.xml.rels")
+    target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
+    hidden, unworked, number = set(), dict[int, list[int]](), 0
+    for row in named("row", target.lstrip("/")):
+        number = int(row.get("r", number + 1))
+        if row.get("hidden") in ("1", "true"):
+            hidden.add(number)
+        for at, cell in enumerate(row):
+            has_result = cell.findtext("{*}v") or cell.get("t") in ("str", "inlineStr")
+            if cell.find("{*}f") is not None and not has_result:
+                letters = reversed(cell.get("r", "").rstrip("0123456789"))
+                column = sum((int(letter, 36) - 9) * 26**n for n, letter in enumerate(letters))
+                unworked.setdefault(number, []).append(column - 1 if column else at)
+    return hidden, unworked

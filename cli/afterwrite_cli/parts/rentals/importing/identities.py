@@ -1,30 +1,24 @@
-"""Which tenant and property each row means: a known one, a known one respelled, or a new one."""
+"""Say which tenant and property a row means: a known one, a known one respelled, or a new one."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
+from datetime import date
 from difflib import SequenceMatcher
 
 import regex
 
 from afterwrite.core.items import Item
 from afterwrite.rentals import items
-from afterwrite_cli.parts.rentals.amendments import Amendment, Differences
+from afterwrite_cli.parts.rentals.amendments import Amendment
 from afterwrite_cli.parts.rentals.importing.changes import Addition, Changes, Correction
 from afterwrite_cli.parts.rentals.importing.known import (
     Known,
     TenancyIds,
-    name_key,
     property_id_for,
     tenant_id_for,
 )
-from afterwrite_cli.parts.rentals.importing.rows import (
-    LeaseRow,
-    PaymentRow,
-    Row,
-    TenantRow,
-    VacantRow,
-)
+from afterwrite_cli.parts.rentals.importing.rows import LeaseRow, PaymentRow, Row, TenantRow
+from afterwrite_cli.parts.rentals.names import name_key
 
 _ALIKE = 0.8  # the share of letters that two spellings of one name have in common
 _MOST_NAMES_COMPARED = 20
@@ -34,158 +28,150 @@ _NO_GIVEN_NAME = regex.compile(
 )
 
 
-def _as_spoken(name: str) -> str:
-    """`Obi, Ada` as Ada Obi, because texts greet a tenant by name. Any other shape stays."""
-    found = _SURNAME_FIRST.fullmatch(name)
-    return f"{found[2]} {found[1]}" if found and not _NO_GIVEN_NAME.search(found[2]) else name
-
-
 class Identities:
     """Only a tenant or property that no row names can be what a row respells."""
 
     def __init__(self, rows: Sequence[Row], known: Known, changes: Changes) -> None:
         self._known, self._changes = known, changes
-        self._named_tenants: set[str | None] = set()
-        self._named_properties: set[str | None] = set()
-        for row in rows:
-            with suppress(ValueError):  # it is named when the row's turn comes
-                self._named_properties.add(known.find_property(row.address))
-                if isinstance(row, TenantRow):
-                    self._named_tenants.add(known.find_tenant(row))
-        self._unnamed_by_phone = {
-            phone: tenant_id
-            for tenant_id, phone in known.phones.items()
-            if phone and tenant_id not in self._named_tenants
+        self._named = {
+            each for row in rows if isinstance(row, TenantRow) for each in known.tenants_like(row)
         }
+        self._by_phone = {phone: i for i, phone in known.phones.items() if i not in self._named}
         self._old_addresses = self._respelled_addresses(rows)
         self._found: dict[str, str] = {}  # by the id that a row's name and phone would give
         self._with_phone: set[str] = set()  # tenants whose phone an earlier row gave
 
     def property(self, row: Row) -> str:
-        own_id = property_id_for(row.address)
-        if found := self._known.find_property(row.address):
-            return found
+        """Give the property's id. Raises ValueError if several fit."""
+        own_id, matches = property_id_for(row.address), self._known.properties_like(row.address)
+        if len(matches) > 1:
+            raise ValueError("property: several properties have this address; give the id")
+        if matches:
+            return min(matches)
         if old_id := self._old_addresses.pop(own_id, None):
-            old = self._known.properties[old_id]
-            self._correct(row, "property", old, {"address": (old.get("address"), row.address)})
-            self._known.learn(old | {"address": row.address})
+            self._correct(row, "property", self._known.properties[old_id], {"address": row.address})
             return old_id
         self._add(row, f"property {row.address}", items.new_property(own_id, address=row.address))
         return own_id
 
     def tenancy(self, row: TenantRow) -> TenancyIds:
-        """Raises ValueError with the cause."""
-        property_id, own_id = self.property(row), tenant_id_for(row)
-        if own_id not in self._found:
-            self._found[own_id] = self._tenant(row, property_id)
-        self._known.renters[property_id].add(self._found[own_id])
-        return self._found[own_id], property_id
+        """Give the tenant's id and the property's. Raises ValueError with the cause."""
+        if len(matches := self._known.tenants_like(row)) > 1:
+            raise ValueError("tenant: several tenants have this name; give the phone, or the id")
+        found = min(matches, default=None)
+        property_id = self.property(row) if row.address else self._only_home(row, found)
+        if (own_id := tenant_id_for(row)) not in self._found:
+            self._found[own_id] = self._tenant(row, found, property_id)
+        tenant_id = self._found[own_id]
+        self._known.renters[property_id].add(tenant_id)
+        if row.opted_out and not items.is_set(
+            tenant := self._known.tenants[tenant_id], "smsOptOut"
+        ):
+            if any(addition.item is tenant for addition in reversed(self._changes.additions)):
+                tenant["smsOptOut"] = True
+                self._changes.note(row.number, f"{row.tenant} has opted out of texts")
+            else:
+                self._correct(row, f"tenant {row.tenant}", tenant, {"smsOptOut": True})
+        return tenant_id, property_id
 
-    def _tenant(self, row: TenantRow, property_id: str) -> str:
-        may_correct = row.number not in self._changes.declared_new
-        tenant_id = self._known.find_tenant(row)
-        if tenant_id is None and may_correct:
-            tenant_id = self._with_another_phone(row, property_id) or self._respelled(
-                row, property_id
-            )
+    def _only_home(self, row: TenantRow, tenant_id: str | None) -> str:
+        """Give the one property that a payment can be for, leaving out leases long ended."""
         if tenant_id is None:
-            tenant_id = tenant_id_for(row)
-            name = _as_spoken(row.tenant)
+            raise ValueError(f"tenant: there is no tenant {row.tenant!r}")
+        homes, day = self._known.homes[tenant_id], _day_of(row)
+        ended = {
+            home
+            for home in homes
+            for last in self._known.leases[tenant_id, home][-1:]
+            if (day - (last.read.ends_on or date.max)).days > items.RECENT_DAYS
+        }
+        if len(likely := homes - ended or homes) != 1:
+            raise ValueError(f"property: is missing, and {row.tenant} has {len(likely) or 'none'}")
+        return min(likely)
+
+    def _tenant(self, row: TenantRow, tenant_id: str | None, property_id: str) -> str:
+        known, may_correct = self._known, row.number not in self._changes.declared_new
+        if tenant_id is None and may_correct:
+            # At one property, a new number is likelier than a namesake.
+            namesakes = known.by_name[name_key(row.tenant)] & known.renters[property_id]
+            tenant_id = min(namesakes, default=None) or self._respelled(row, property_id)
+        if tenant_id is None:
+            tenant_id, name = tenant_id_for(row), _as_spoken(row.tenant)
             what = f"tenant {name}, {row.phone or 'with no phone'}"
             self._add(row, what, items.new_tenant(tenant_id, name, row.phone))
         elif tenant_id != tenant_id_for(row):  # or else the table was edited since, and it wins
-            self._correct_tenant(row, tenant_id)
-        if row.phone:
-            self._with_phone.add(tenant_id)
+            old, values = known.tenants[tenant_id], Item()
+            if row.phone not in (None, known.phones[tenant_id]):
+                if tenant_id in self._with_phone:
+                    raise ValueError(
+                        "phone: a tenant of this name and property has another number; "
+                        "use that one, or tell the names apart"
+                    )
+                values["phone"] = row.phone
+            if name_key(row.tenant) != name_key(old.get("name")) and row.tenant != tenant_id:
+                values["name"] = _as_spoken(row.tenant)
+            if values and may_correct:
+                self._correct(row, f"tenant {known.name_of(tenant_id)}", old, values)
+        self._named.add(tenant_id)
+        self._with_phone |= {tenant_id} if row.phone else set()
         return tenant_id
 
-    def _correct_tenant(self, row: TenantRow, tenant_id: str) -> None:
-        old, differences = self._known.tenants[tenant_id], Differences()
-        if row.phone not in (None, self._known.phones[tenant_id]):
-            if tenant_id in self._with_phone:
-                raise ValueError(
-                    "phone: a tenant of this name and property has another number; "
-                    "use that one, or tell the names apart"
-                )
-            differences["phone"] = (old.get("phone"), row.phone)
-        if name_key(row.tenant) != name_key(old.get("name")) and row.tenant != tenant_id:
-            differences["name"] = (old.get("name"), _as_spoken(row.tenant))
-        if differences and row.number not in self._changes.declared_new:
-            self._correct(row, f"tenant {self._known.name_of(tenant_id)}", old, differences)
-            self._known.learn(old | {name: new for name, (_, new) in differences.items()})
-
-    def _with_another_phone(self, row: TenantRow, property_id: str) -> str | None:
-        """At one property, a new number is likelier than a namesake."""
-        namesakes = self._known.by_name[name_key(row.tenant)] & self._known.renters[property_id]
-        return min(namesakes, default=None)
-
     def _respelled(self, row: TenantRow, property_id: str) -> str | None:
-        """Two of these agree: the phone, the property, most of the name. Phones never differ."""
+        """Find a tenant who shares two of: the phone, the property and most of the name."""
         renters, phones = self._known.renters[property_id], self._known.phones
 
         def is_alike(tenant_id: str) -> bool:
             names = (name_key(row.tenant), name_key(self._known.name_of(tenant_id)))
             return SequenceMatcher(None, *names).ratio() >= _ALIKE
 
-        found = self._unnamed_by_phone.get(row.phone or "")
+        found = row.phone and self._by_phone.get(row.phone)
         candidates = [found] if found and (found in renters or is_alike(found)) else []
         if len(renters) <= _MOST_NAMES_COMPARED:
-            candidates += [
-                tenant_id
-                for tenant_id in sorted(renters)
-                if tenant_id in phones and not (row.phone and phones[tenant_id])
-                if is_alike(tenant_id)
-            ]
-        found = next((i for i in candidates if i not in self._named_tenants), None)
-        self._named_tenants.add(found)
-        return found
+            no_other_phone = (i for i in renters if i in phones and not (row.phone and phones[i]))
+            candidates += filter(is_alike, sorted(no_other_phone))
+        return next((i for i in candidates if i not in self._named), None)
 
     def _respelled_addresses(self, rows: Sequence[Row]) -> dict[str, str]:
-        """The imported property that each new address replaces, by the new address's id.
+        """Give the imported property that each new address replaces, by the new address's id.
 
-        It does so when all that the old one holds is now listed at that address, and at no other.
+        It does so when each payment and lease of the old one is now listed there, and only there.
         """
-        listed_at: dict[tuple[object, ...], set[str]] = defaultdict(set)
+        known, replaced = self._known, {}
+        named = {each for row in rows for each in known.properties_like(row.address)}
+        unnamed = {i for i in known.properties if i == property_id_for(known.address_of(i))} - named
+        listed_at: dict[tuple[str, date | None], set[str]] = defaultdict(set)
         for row in rows:
-            if (
-                isinstance(row, PaymentRow | LeaseRow)
-                and row.number not in self._changes.declared_new
-            ):
-                day = row.paid_on if isinstance(row, PaymentRow) else row.starts_on
-                with suppress(ValueError):
-                    if self._known.find_property(row.address) is None:
-                        listed_at[self._known.find_tenant(row), day].add(
-                            property_id_for(row.address)
-                        )
-        unnamed = {
-            property_id_for(item.get("address", "")) for item in self._known.properties.values()
-        } & self._known.properties.keys() - self._named_properties
-        # A vacant unit holds nothing to go by, and may have been imported without its building.
-        replaced = {
-            property_id_for(row.address): unit_id
-            for row in rows
-            if isinstance(row, VacantRow) and (unit_id := property_id_for(row.unit)) in unnamed
-            if not self._known.renters[unit_id]
-        }
+            if known.properties_like(row.address) or row.number in self._changes.declared_new:
+                continue
+            if isinstance(row, TenantRow):
+                for tenant_id in known.tenants_like(row):
+                    listed_at[tenant_id, _day_of(row)].add(property_id_for(row.address))
+            elif (old_id := property_id_for(row.unit)) in unnamed and not known.renters[old_id]:
+                replaced[property_id_for(row.address)] = old_id  # it came in with no building
         for old_id in sorted(unnamed):
-            held = [
-                (tenant_id, day)
-                for tenant_id in self._known.renters[old_id]
-                for day in (
-                    *(stored.read.paid_on for stored in self._known.payments[tenant_id, old_id]),
-                    *(stored.read.starts_on for stored in self._known.leases[tenant_id, old_id]),
-                )
-            ]
-            new_ids = set[str]().union(*(listed_at[each] for each in held))
-            if len(new_ids) == 1 and all(listed_at[each] for each in held):
+            tenancies = [(tenant_id, old_id) for tenant_id in known.renters[old_id]]
+            now = [listed_at[t[0], s.read.paid_on] for t in tenancies for s in known.payments[t]]
+            now += [listed_at[t[0], s.read.starts_on] for t in tenancies for s in known.leases[t]]
+            if all(now) and len(new_ids := set[str]().union(*now)) == 1:
                 replaced[new_ids.pop()] = old_id
         return replaced
 
     def _add(self, row: Row, what: str, item: Item) -> None:
         self._changes.additions.append(Addition(row.number, what, item))
         self._known.learn(item)
-        if item["Type"] == "Tenant":
-            self._named_tenants.add(item["id"])
 
-    def _correct(self, row: Row, what: str, old: Item, differences: Differences) -> None:
-        self._changes.corrections.append(Correction(row.number, what, Amendment(old, differences)))
+    def _correct(self, row: Row, what: str, old: Item, values: Item) -> None:
+        amendment = Amendment.setting(old, values, old)
+        self._changes.corrections.append(Correction(row.number, what, amendment))
+        self._known.learn(old | values)
+
+
+def _day_of(row: TenantRow) -> date:
+    assert isinstance(row, PaymentRow | LeaseRow)
+    return row.paid_on if isinstance(row, PaymentRow) else row.starts_on
+
+
+def _as_spoken(name: str) -> str:
+    """Turn `Obi, Ada` into Ada Obi, because texts greet a tenant by name. Other shapes stay."""
+    found = _SURNAME_FIRST.fullmatch(name)
+    return f"{found[2]} {found[1]}" if found and not _NO_GIVEN_NAME.search(found[2]) else name

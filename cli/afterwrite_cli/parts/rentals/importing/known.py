@@ -1,6 +1,5 @@
-"""The Tenants table, looked up by what a spreadsheet would say."""
+"""Look up the Tenants table by what a spreadsheet would say."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -13,33 +12,16 @@ from afterwrite.rentals.items import PROPERTY, TENANT, Charge, Lease, Payment
 from afterwrite.sms.phones import to_e164
 from afterwrite_cli.parts.rentals.importing.cells import Conventions
 from afterwrite_cli.parts.rentals.importing.rows import TenantRow
-from afterwrite_cli.parts.rentals.office import folded
+from afterwrite_cli.parts.rentals.names import address_key, folded, name_key
 
 M = TypeVar("M", Payment, Lease, Charge)
 TenancyIds = tuple[str, str]  # a tenant's id and a property's
-
-_IN_FULL = {
-    **{"st": "street", "rd": "road", "ave": "avenue", "ln": "lane", "dr": "drive", "ct": "court"},
-    **{"pl": "place", "blvd": "boulevard", "apt": "unit", "apartment": "unit", "#": "unit"},
-}
 
 
 @dataclass(frozen=True, eq=False)
 class Stored(Generic[M]):
     item: Item
     read: M
-
-
-def name_key(name: object) -> str:
-    """The same for `Obi, Ada` and `ada obi`."""
-    return " ".join(reversed(folded(name).split(", ", 1)))
-
-
-def address_key(address: object) -> str:
-    """The same for `12 Elm St., Apt 2` and `12 Elm Street #2`."""
-    words = re.findall(r"#|[^\s,#]+", folded(address))
-    in_full = " ".join(_IN_FULL.get(word.rstrip("."), word.rstrip(".")) for word in words)
-    return in_full.replace("unit unit", "unit")  # Apt #2
 
 
 # An imported item's id comes from its content, so that a second run finds it again, even after it
@@ -61,29 +43,32 @@ class Known:
         self.properties: dict[str, Item] = {}
         self.phones: dict[str, str | None] = {}  # by tenant, in E.164
         self.renters: dict[str, set[str]] = defaultdict(set)  # by property
+        self.homes: dict[str, set[str]] = defaultdict(set)  # by tenant
         self.payments: dict[TenancyIds, list[Stored[Payment]]] = defaultdict(list)
-        self.leases: dict[TenancyIds, list[Stored[Lease]]] = defaultdict(list)
+        self.leases: dict[TenancyIds, list[Stored[Lease]]] = defaultdict(list)  # those with rent
         self.charges: dict[TenancyIds, list[Stored[Charge]]] = defaultdict(list)
         self.by_name: dict[str, set[str]] = defaultdict(set)
-        self._by_name_and_phone: dict[tuple[str, str | None], set[str]] = defaultdict(set)
         self._by_address: dict[str, set[str]] = defaultdict(set)
-        self._by_address_key: dict[str, set[str]] = defaultdict(set)
         for item in existing:
             try:
                 self.learn(item)
             except ValueError:
                 self.unreadable.add(place_of(item))
+        for leases in self.leases.values():
+            leases.sort(key=lambda stored: str(stored.read.starts_on))
 
     def learn(self, item: Item) -> None:
         self.places.add(place_of(item))
         match items.kind_of(item):
             case "Tenant":
-                self._learn_tenant(item)
+                tenant_id, phone = items.id_in(item, TENANT), None
+                with suppress(ValueError):
+                    phone = to_e164(item.get("phone"), self._conventions.phone_region)
+                self.tenants[tenant_id], self.phones[tenant_id] = item, phone
+                self.by_name[name_key(item.get("name"))].add(tenant_id)
             case "Property":
-                property_id, address = items.id_in(item, PROPERTY), item.get("address")
-                self.properties[property_id] = item
-                self._by_address[folded(address)].add(property_id)
-                self._by_address_key[address_key(address)].add(property_id)
+                self.properties[items.id_in(item, PROPERTY)] = item
+                self._by_address[address_key(item.get("address"))].add(items.id_in(item, PROPERTY))
             case "Payment":
                 self._file(self.payments, Payment, item)
             case "Lease":
@@ -91,34 +76,23 @@ class Known:
             case "Charge":
                 self._file(self.charges, Charge, item)
 
-    def find_property(self, address: str) -> str | None:
-        for property_id in (property_id_for(address), address):
-            if property_id in self.properties:
-                return property_id
-        matches = self._by_address[folded(address)] or self._by_address_key[address_key(address)]
-        if len(matches) > 1:
-            raise ValueError("property: several properties have this address; give the id")
-        return next(iter(matches), None)
+    def properties_like(self, address: str) -> set[str]:
+        """Give the properties with this id or address. An exact spelling beats a loose one."""
+        ids = {property_id_for(address), address} & self.properties.keys()
+        loose = self._by_address[address_key(address)] if address else set()
+        return ids or {i for i in loose if folded(self.address_of(i)) == folded(address)} or loose
 
-    def find_tenant(self, row: TenantRow) -> str | None:
-        """By id, or by name and phone. The name is enough if either side has no phone."""
-        for tenant_id in (tenant_id_for(row), row.tenant):
-            if tenant_id in self.tenants:
-                return tenant_id
-        name = name_key(row.tenant)
-        if row.phone is None:
-            matches = self.by_name[name]
-        else:
-            matches = (
-                self._by_name_and_phone[name, row.phone] or self._by_name_and_phone[name, None]
-            )
-        if len(matches) > 1:
-            raise ValueError("tenant: several tenants have this name; give the phone, or the id")
-        return next(iter(matches), None)
+    def tenants_like(self, row: TenantRow) -> set[str]:
+        """Match by id, or by name and phone. The name is enough if either side has no phone."""
+        ids = {tenant_id_for(row), row.tenant} & self.tenants.keys()
+        named = self.by_name[name_key(row.tenant)]
+        if ids or row.phone is None:
+            return ids or named
+        same = {i for i in named if self.phones[i] == row.phone}
+        return same or {i for i in named if not self.phones[i]}
 
     def who_and_where(self, tenancy: TenancyIds) -> str:
-        tenant_id, property_id = tenancy
-        return f"{self.name_of(tenant_id)} at {self.address_of(property_id)}"
+        return f"{self.name_of(tenancy[0])} at {self.address_of(tenancy[1])}"
 
     def name_of(self, tenant_id: str) -> str:
         return str(self.tenants.get(tenant_id, {}).get("name") or tenant_id)
@@ -126,17 +100,9 @@ class Known:
     def address_of(self, property_id: str) -> str:
         return str(self.properties.get(property_id, {}).get("address") or property_id)
 
-    def _learn_tenant(self, item: Item) -> None:
-        tenant_id, phone = items.id_in(item, TENANT), None
-        with suppress(ValueError):
-            phone = to_e164(item.get("phone"), self._conventions.phone_region)
-        self.tenants[tenant_id], self.phones[tenant_id] = item, phone
-        self.by_name[name_key(item.get("name"))].add(tenant_id)
-        self._by_name_and_phone[name_key(item.get("name")), phone].add(tenant_id)
-
-    def _file(
-        self, by_tenancy: dict[TenancyIds, list[Stored[M]]], model: type[M], item: Item
-    ) -> None:
+    def _file(self, into: dict[TenancyIds, list[Stored[M]]], model: type[M], item: Item) -> None:
         read = model.read(item, self._conventions.zone)
-        by_tenancy[read.tenant_id, read.property_id].append(Stored(item, read))
+        if not (isinstance(read, Lease) and read.rent is None):
+            into[read.tenant_id, read.property_id].append(Stored(item, read))
         self.renters[read.property_id].add(read.tenant_id)
+        self.homes[read.tenant_id].add(read.property_id)

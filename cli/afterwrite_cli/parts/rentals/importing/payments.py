@@ -1,8 +1,7 @@
-"""What a sheet of payments adds and corrects. A row stands for at most one stored payment."""
+"""Work out what a sheet of payments adds and corrects. A row stands for one stored payment."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import chain, count
@@ -18,16 +17,36 @@ from afterwrite_cli.parts.rentals.importing import doubts
 from afterwrite_cli.parts.rentals.importing.changes import Addition, Changes, Correction
 from afterwrite_cli.parts.rentals.importing.identities import Identities
 from afterwrite_cli.parts.rentals.importing.known import Known, Stored, TenancyIds, property_id_for
-from afterwrite_cli.parts.rentals.importing.likeness import (
-    SLIP_DAYS,
-    Key,
-    all_facts,
-    facts_of,
-    near_keys,
-)
 from afterwrite_cli.parts.rentals.importing.rows import PaymentRow
 
-_UNKNOWN = "-"  # in place of an id, so that the row matches no stored payment
+_SLIP_DAYS = 6  # a payment that is a week apart may be the next week's
+
+Key = Callable[[Payment, date], Hashable]  # from a payment, and the day to take it as paid on
+
+
+def _exactly(paid: Payment, on: date) -> Hashable:
+    return _tenancy(paid), paid.amount, on, paid.expires_on
+
+
+def _near_keys(*, lists_old_payments: bool) -> list[Key]:
+    """Give keys that stay the same when one slip in a payment is put right."""
+
+    def in_any_order(day: date | None) -> Hashable:
+        return day and (day.year, *sorted((day.month, day.day)))
+
+    def other_day(paid: Payment, on: date) -> Hashable:
+        # That is often just another instalment, unless only the year differs, or the sheet lists
+        # the old payments again and leaves this one out.
+        day = None if lists_old_payments else (on.month, on.day)
+        return _tenancy(paid), paid.amount, day if paid.expires_on else on, paid.expires_on
+
+    return [
+        lambda paid, on: (paid.tenant_id, paid.amount, on, paid.expires_on),
+        lambda paid, on: (_tenancy(paid), on, paid.expires_on),
+        lambda paid, on: (_tenancy(paid), paid.amount, on),
+        lambda paid, on: (_tenancy(paid), paid.amount, *map(in_any_order, (on, paid.expires_on))),
+        other_day,
+    ]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,62 +69,60 @@ class PaymentImport:
     def __init__(self, known: Known, changes: Changes, policy: Policy) -> None:
         self._known, self._changes = known, changes
         self._today, self._also_paid = policy.today(), policy.paid_statuses
-        # The stored payments that no row has been matched with yet.
-        self._unmatched = {place_of(s.item): s for s in chain(*known.payments.values())}
+        self._stored = list(chain(*known.payments.values()))
+        self._unmatched = {place_of(stored.item): stored for stored in self._stored}
 
     def work_out(self, rows: Sequence[PaymentRow]) -> None:
         """Match the surest way first: all facts, then the id, then all facts but one."""
-        everything = self._listed(rows)
+        everything = self._listed([row for row in rows if not row.is_debit])
         paid = [listed for listed in everything if listed.is_paid]
         unpaid = [listed for listed in everything if not listed.is_paid]
-        left = self._match(paid, all_facts, self._leave, stored_is_paid=True)
-        left += self._match(unpaid, all_facts, self._leave, stored_is_paid=False)
+        left = self._match(paid, _exactly, lambda *_: True)
+        left += self._match(unpaid, _exactly, lambda *_: True, stored_is_paid=False)
         for is_paid in (True, False):
-            left = self._match(left, all_facts, self._other_status, stored_is_paid=is_paid)
+            left = self._match(left, _exactly, self._other_status, stored_is_paid=is_paid)
         left = [listed for listed in left if not self._was_edited_since(listed)]
-        for key in near_keys(lists_old_payments=len(left) < len(everything)):
-            left = self._match(left, key, self._correct, stored_is_paid=True)
-        left = self._match(left, all_facts, self._correct, stored_is_paid=True, days=SLIP_DAYS)
-        left.sort(key=lambda listed: listed.row.number)
-        new = [listed for listed in left if listed.is_paid]
-        self._changes.notes += [_left_out(listed.row) for listed in left if not listed.is_paid]
-        for listed in new:
-            self._add(listed)
-        self._changes.doubts += doubts.about_payments(
-            {listed.row.number: listed.payment for listed in new},
-            [listed.payment for listed in paid] + [s.read for s in self._unmatched.values()],
-            self._today,
-        )
-        self._name_history(listed.payment for listed in new)
-        self._name_those_before_the_opening(new)
+        for key in _near_keys(lists_old_payments=len(left) < len(everything)):
+            left = self._match(left, key, self._correct)
+        left = self._match(left, _exactly, self._correct, days=_SLIP_DAYS)
+        new = {}
+        for listed in sorted(left, key=lambda listed: listed.row.number):
+            row = listed.row
+            if listed.is_paid:
+                new[row.number] = self._add(listed)
+            else:
+                what = f"left out, as the payment by {row.tenant} is {row.status.lower()}"
+                self._changes.note(row.number, what)
+        credits = [*new.values(), *(each.read for each in self._stored if self._is_paid(each))]
+        self._leave_out_debits([row for row in rows if row.is_debit], credits)
+        doubts.about_payments(new, credits, self._known, self._changes, self._today)
+        self._name_history(list(new.values()))
 
     def _listed(self, rows: Sequence[PaymentRow]) -> list[_Listed]:
-        identities = Identities(rows, self._known, self._changes)
-        paid: list[PaymentRow] = []
-        unpaid: list[PaymentRow] = []
-        for row in rows:
-            try:
-                (paid if counts(row.status, self._also_paid) else unpaid).append(row)
-            except ValueError as error:
-                self._changes.problems.append(f"row {row.number}, {error}, or --ignore the column")
-        found, seen = [], Counter[Payment]()
+        known, identities = self._known, Identities(rows, self._known, self._changes)
+        found, seen = [], Counter[tuple[Payment, bool]]()
         # Rows with a phone first, so that one without can be matched to them by name.
-        for row in sorted(paid, key=lambda row: row.phone is None):
+        for row in sorted(rows, key=lambda row: row.phone is None):
             try:
-                payment = _payment(row, identities.tenancy(row))
+                is_paid = counts(row.status, self._also_paid)
             except ValueError as error:
-                self._changes.problems.append(f"row {row.number}, {error}")
+                self._changes.problem(row.number, f"{error}, or --ignore the column")
                 continue
-            seen[payment] += 1
-            found.append(_Listed(row, payment, True, seen[payment]))
-        return found + [_Listed(row, _payment(row, self._look_up(row)), False, 0) for row in unpaid]
-
-    def _look_up(self, row: PaymentRow) -> TenancyIds:
-        """A payment that did not arrive adds no tenant or property."""
-        with suppress(ValueError):
-            tenant_id = self._known.find_tenant(row)
-            return tenant_id or _UNKNOWN, self._known.find_property(row.address) or _UNKNOWN
-        return _UNKNOWN, _UNKNOWN
+            try:
+                if is_paid:
+                    ids = identities.tenancy(row)
+                else:  # a payment that did not arrive adds no tenant or property
+                    tenant_id = _only(known.tenants_like(row))
+                    homes = known.properties_like(row.address) if row.address else None
+                    ids = tenant_id, _only(known.homes[tenant_id] if homes is None else homes)
+            except ValueError as error:
+                self._changes.problem(row.number, error)
+                continue
+            facts = {"amount": row.amount, "paid_on": row.paid_on, "expires_on": row.expires_on}
+            payment = Payment.model_validate({"tenant_id": ids[0], "property_id": ids[1]} | facts)
+            seen[payment, is_paid] += is_paid
+            found.append(_Listed(row, payment, is_paid, seen[payment, is_paid]))
+        return found
 
     def _match(
         self,
@@ -113,7 +130,7 @@ class PaymentImport:
         key: Key,
         takes: Callable[[_Listed, Stored[Payment]], bool],
         *,
-        stored_is_paid: bool,
+        stored_is_paid: bool = True,
         days: int = 0,
     ) -> list[_Listed]:
         """Offer each row a stored payment with its key, if paid up to `days` earlier or later.
@@ -123,13 +140,10 @@ class PaymentImport:
         candidates: dict[Hashable, list[Stored[Payment]]] = defaultdict(list)
         for stored in self._unmatched.values() if rows else ():
             if self._is_paid(stored) == stored_is_paid:
-                candidates[key(facts_of(stored.read))].append(stored)
-        if not candidates:
-            return rows
+                candidates[key(stored.read, stored.read.paid_on)].append(stored)
         left, shifts = [], [timedelta(n) for n in sorted(range(-days, days + 1), key=abs)]
         for listed in rows:
-            facts = facts_of(listed.payment)
-            keys = (key(facts._replace(paid_on=facts.paid_on + shift)) for shift in shifts)
+            keys = (key(listed.payment, listed.payment.paid_on + shift) for shift in shifts)
             same = next(filter(None, map(candidates.get, keys)), None)
             if same and takes(listed, same[-1]):
                 del self._unmatched[place_of(same.pop().item)]
@@ -143,108 +157,97 @@ class PaymentImport:
         except ValueError:
             return False
 
-    def _leave(self, listed: _Listed, stored: Stored[Payment]) -> bool:
-        return True
-
     def _other_status(self, listed: _Listed, stored: Stored[Payment]) -> bool:
         if listed.row.number in self._changes.declared_new:
             return False
         if listed.row.status:
             return self._correct(listed, stored)
-        self._changes.notes.append(
-            f"row {listed.row.number}: this payment is {stored.read.status} now, and stays so"
-        )
+        what = f"this payment is {stored.read.status} now, and stays so"
+        self._changes.note(listed.row.number, what)
         return True
 
     def _was_edited_since(self, listed: _Listed) -> bool:
         """An old sheet must not undo a correction, or add the uncorrected payment again."""
         place = place_of(listed.item(listed.repeat))
-        stored = self._unmatched.pop(place, None)
-        if stored:
+        if stored := self._unmatched.pop(place, None):
             edits = Amendment(stored.item, differences(listed.payment, stored.read))
-            self._changes.notes.append(
-                f"row {listed.row.number}: this payment was corrected since ({edits}), and stays so"
-            )
+            what = f"this payment was corrected since ({edits}), and stays so"
+            self._changes.note(listed.row.number, what)
         return stored is not None or place in self._known.unreadable
 
     def _correct(self, listed: _Listed, stored: Stored[Payment]) -> bool:
-        changed = differences(stored.read, listed.payment)
-        changed.pop("status", None)
-        if listed.payment.expires_on is None:
-            changed.pop("expiresOn", None)  # the sheet does not say
-        if not listed.is_paid and stored.read.property_id == property_id_for(listed.row.building):
-            changed.pop("propertyId", None)  # it was imported with no regard to units
+        row, old = listed.row, stored.read
+        said = {"propertyId", "amount", "paidOn", *(["expiresOn"] if row.expires_on else [])}
+        if not listed.is_paid and old.property_id == property_id_for(row.building):
+            said.remove("propertyId")  # it was imported with no regard to units
+        changed = {n: both for n, both in differences(old, listed.payment).items() if n in said}
         if listed.is_paid != self._is_paid(stored):
             if changed:
                 return False  # a failed attempt, beside a payment that arrived
-            changed["status"] = (stored.read.status, listed.row.status.lower())
-        if changed and listed.row.number in self._changes.declared_new:
+            changed["status"] = (old.status, row.status.lower())
+        if changed and row.number in self._changes.declared_new:
             return False
         if changed:
-            what = f"payment of {self._known.who_and_where(_tenancy(stored.read))}"
-            what += f" on {stored.read.paid_on}"
-            if "propertyId" in changed:
-                what += f", now at {listed.row.address}"
+            what = f"payment of {self._known.who_and_where(_tenancy(old))} on {old.paid_on}"
+            what += f", now at {row.address}" if "propertyId" in changed else ""
             amendment = Amendment(stored.item, changed)
-            self._changes.corrections.append(Correction(listed.row.number, what, amendment))
+            self._changes.corrections.append(Correction(row.number, what, amendment))
         return True
 
-    def _add(self, listed: _Listed) -> None:
-        payment, number = listed.payment, listed.row.number
-        leases = self._known.leases[_tenancy(payment)]
-        if payment.expires_on is None and not any(s.read.rent is not None for s in leases):
-            self._changes.problems.append(
-                f"row {number}, expires on: is missing, and this tenant has no lease to go by. "
-                "Give it, --map its column, or import the leases first"
-            )
-        item = next(
-            item
-            for item in map(listed.item, count(listed.repeat))
-            if place_of(item) not in self._known.places
-        )
-        self._known.places.add(place_of(item))
-        what = (
-            f"payment of {show_amount(payment.amount)} by "
-            f"{self._known.who_and_where(_tenancy(payment))} on {payment.paid_on}"
-        )
+    def _add(self, listed: _Listed) -> Payment:
+        payment, number, known = listed.payment, listed.row.number, self._known
+        leases, who = known.leases[_tenancy(payment)], known.who_and_where(_tenancy(payment))
+        if payment.expires_on is None and not leases:
+            cause = f"{who} has no lease that says what this pays for"
+            if not known.homes[payment.tenant_id]:
+                cause = f"no tenant {listed.row.tenant!r} has a lease or a payment"
+            cure = "Check the names, import the leases first, or give the column 'expires on'"
+            self._changes.problem(number, f"tenant: {cause}. {cure}")
+        opened_on = max((each.read.opening_on or date.min for each in leases), default=date.min)
+        if payment.paid_on <= opened_on:
+            why = f"that of {listed.row.tenant} was given as of {opened_on}"
+            self._changes.note(number, f"this payment changes no balance, because {why}")
+        candidates = map(listed.item, count(listed.repeat))
+        item = next(item for item in candidates if place_of(item) not in known.places)
+        known.places.add(place_of(item))
+        what = f"payment of {show_amount(payment.amount)} by {who} on {payment.paid_on}"
         until = f", until {payment.expires_on}" if payment.expires_on else ""
         self._changes.additions.append(Addition(number, what + until, item))
+        return payment
 
-    def _name_those_before_the_opening(self, new: Iterable[_Listed]) -> None:
-        for listed in new:
-            leases = self._known.leases[_tenancy(listed.payment)]
-            opened_on = max((s.read.opening_on or date.min for s in leases), default=date.min)
-            if listed.payment.paid_on <= opened_on:
-                self._changes.notes.append(
-                    f"row {listed.row.number}: this payment changes no balance, because that of "
-                    f"{listed.row.tenant} was given as of {opened_on}"
+    def _leave_out_debits(self, debits: Sequence[PaymentRow], credits: Sequence[Payment]) -> None:
+        """Name each debit. Stop at one that equals an earlier credit, unless another tenant's."""
+        by_amount = defaultdict(list)
+        for paid in credits if debits else ():
+            by_amount[paid.amount].append(paid)
+        for row in debits:
+            tenants, what = self._known.tenants_like(row), f"a debit of {show_amount(row.amount)}"
+            earlier = (paid for paid in by_amount[row.amount] if paid.paid_on <= row.paid_on)
+            if same := next((p for p in earlier if not tenants or p.tenant_id in tenants), None):
+                payer = self._known.name_of(same.tenant_id)
+                self._changes.problem(
+                    row.number,
+                    f"amount: {what} may be the bounce of what {payer} paid on {same.paid_on}. "
+                    f"Give --leave-out {row.number} and, if it bounced, then use rentals reverse",
                 )
+            self._changes.note(row.number, f"left out, as it is {what} ({row.tenant or 'no name'})")
 
-    def _name_history(self, new: Iterable[Payment]) -> None:
-        all_stale: dict[TenancyIds, bool] = defaultdict(lambda: True)
-        for payment in new:
-            all_stale[_tenancy(payment)] &= items.is_stale(payment, self._today)
+    def _name_history(self, new: Sequence[Payment]) -> None:
         known = self._known
-        for tenancy, is_stale in all_stale.items():
-            tenant, home = known.tenants[tenancy[0]], known.properties[tenancy[1]]
+        recent = {_tenancy(paid) for paid in new if not items.is_stale(paid, self._today)}
+        for tenancy in dict.fromkeys(map(_tenancy, new)):
+            tenant, home = known.tenants[tenancy[0]], known.properties.get(tenancy[1], {})
             is_let = items.has_status(tenant, "Active") and items.has_status(home, "NotAvailable")
-            if is_stale and not (is_let or known.payments[tenancy] or known.leases[tenancy]):
+            if not (
+                is_let or tenancy in recent or known.payments[tenancy] or known.leases[tenancy]
+            ):
                 self._changes.history.append(known.who_and_where(tenancy))
 
 
-def _payment(row: PaymentRow, tenancy: TenancyIds) -> Payment:
-    return Payment(
-        tenant_id=tenancy[0],
-        property_id=tenancy[1],
-        amount=row.amount,
-        paid_on=row.paid_on,
-        expires_on=row.expires_on,
-    )
+def _only(ids: set[str]) -> str:
+    """Give the one id, or else an id that no stored payment has."""
+    return min(ids) if len(ids) == 1 else "-"
 
 
 def _tenancy(payment: Payment) -> TenancyIds:
     return payment.tenant_id, payment.property_id
-
-
-def _left_out(row: PaymentRow) -> str:
-    return f"row {row.number}: left out, as the payment by {row.tenant} is {row.status.lower()}"

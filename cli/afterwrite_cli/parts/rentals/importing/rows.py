@@ -1,4 +1,4 @@
-"""What a row says: a payment, a lease, or that a unit is vacant."""
+"""Read what a row says: a payment, a debit, a lease, or that a unit is vacant."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -6,40 +6,26 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
-from afterwrite_cli.parts.rentals.importing.cells import (
-    Cells,
-    is_blank,
-    period_in,
-    read_label,
-    read_period,
-    read_unit,
-)
-from afterwrite_cli.parts.rentals.importing.headings import Header, plain
+from afterwrite_cli.parts.rentals.due_days import first_due_on
+from afterwrite_cli.parts.rentals.importing import spellings
+from afterwrite_cli.parts.rentals.importing.cells import Cells, is_blank, read_label, read_unit
+from afterwrite_cli.parts.rentals.importing.headings import Header
+from afterwrite_cli.parts.rentals.importing.periods import period_of, split_rent
+from afterwrite_cli.parts.rentals.importing.spellings import DIRECTIONS, OCCUPANCY, fits, meaning
 
 Readers = dict[str, Callable[[str], Any]]  # by column
-Occupancy = Literal["current", "future", "past", "vacant"]
 
-_OCCUPANCY: dict[Occupancy, str] = {
-    "current": r"occupied.*|current|active|let|leased|rented|.*notice.*|ntv.*|evict(ing|ion)?"
-    r"|holdover|monthtomonth|mtm|periodic|renewed",
-    "future": r"future|upcoming|signed|preleased",
-    "past": r"past|former|ended|expired|terminated|movedout|vacated|evicted|inactive",
-    "vacant": r"vacant.*|empty|available|unoccupied|unlet|void",
-}
 # In place of a tenant's name. Whole words only: Vacanti is a surname.
 _NOBODY = re.compile(r"(?i)\W*(vacant\b.*|empty|available|unoccupied|unlet|void)\W*")
-# Elsewhere these words can mean money received: a card processor calls a payment a charge.
-_MAYBE_NO_PAYMENT = re.compile(
-    r"charge|invoice|bill(?!pay)|fee|securitydeposit|refund|revers|return|bounce|^nsf|payout"
-    r"|expense|writeoff|^debit$"
-)
-_NO_END = ("mtm", "m2m", "monthtomonth", "periodic", "rolling", "ongoing", "atwill", "open")
+_MARKED_AMOUNT = re.compile(r"(?i)(.*\d) ?([cd]r)\.?")
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """A row that names a place. One that says no more is a vacant unit."""
+
     number: int  # as the spreadsheet shows it
     building: str  # the property's cell; with `unit`, it makes the address
     unit: str
@@ -53,119 +39,168 @@ class Row:
 
 
 @dataclass(frozen=True, slots=True)
-class VacantRow(Row):
-    pass
-
-
-@dataclass(frozen=True, slots=True)
 class TenantRow(Row):
     tenant: str
     phone: str | None
+    opted_out: bool
 
 
 @dataclass(frozen=True, slots=True)
 class PaymentRow(TenantRow):
     amount: Decimal  # less what was refunded
     paid_on: date
-    expires_on: date | None
+    expires_on: date | None = None
     status: str = ""
+    is_debit: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class LeaseRow(TenantRow):
     rent: Decimal
     starts_on: date
-    ends_on: date | None = None
-    every: str = "month"
-    balance: Decimal = Decimal(0)
-    moves_out: date | None = None
-    occupancy: Occupancy | None = None
+    ends_on: date | None
+    balance: Decimal
+    moves_out: date | None
+    occupancy: str | None
+    every: str
+    first_due_on: date | None
 
 
 class BadRow(Exception):
     """Its arguments are the problems, each as `column: cause`."""
 
 
+@dataclass
 class RowReader:
-    def __init__(self, header: Header, cells: Cells, building: str = "") -> None:
-        self._header, self._cells, self._building = header, cells, building
-        self._currency = ""
+    header: Header
+    cells: Cells
+    building: str  # the property of a sheet that has only units
+    every: str | None  # the period of all rents, if the heading or the user gives one
+    _currency: str = ""
 
-    def read(self, number: int, row: Mapping[str, str]) -> Row:
-        """From a row's cells, by column. Raises BadRow with every problem."""
-        row = dict(row)
+    def read(self, number: int, row: dict[str, str]) -> Row:
+        """Read a row's cells, given by column. Raises BadRow with every problem."""
         row.setdefault("tenant", f"{row.get('first name', '')} {row.get('last name', '')}".strip())
-        row["property"] = row.get("property", self._building)
-        if self._header.kind == "payments":
+        row.setdefault("property", self.building)
+        if self.header.kind == "payments":
             return self._payment(number, row)
         if _is_vacant(row):
-            place = _read_all(row, self._place(row))
-            return VacantRow(number, place["property"], place["unit"])
+            return Row(number, *_read_all(row, self._place(row)))
         return self._lease(number, row)
 
     def _payment(self, number: int, row: dict[str, str]) -> PaymentRow:
+        paid_on = partial(self._date, "paid on")
+        if self._is_debit(row):  # it may name no tenant at all, as a bank's fee does
+            amount, day = _read_all(row, {"amount": self._signed, "paid on": paid_on})
+            return PaymentRow(
+                number, "", "", row["tenant"], None, False, abs(amount), day, is_debit=True
+            )
         readers: Readers = {
-            "amount": self._cells.amount,
-            "refunded": _optional(self._cells.amount, Decimal(0)),
-            "paid on": partial(self._date, "paid on"),
+            "amount": self.cells.amount,
+            "refunded": _optional(self.cells.amount, Decimal(0)),
+            "paid on": paid_on,
             "expires on": _optional(partial(self._date, "expires on")),
-            "type": _money_received,
+            "type": self._rent_received,
         }
-        read = _read_all(row, self._tenancy(row) | readers)
-        amount, status = read["amount"] - read["refunded"], str(row.get("status", ""))
-        if amount < 0:
+        named, (amount, refunded, day, expires_on, _) = self._named(number, row, readers)
+        status = str(row.get("status", ""))
+        if refunded > amount:
             raise BadRow("refunded: is more than the amount")
-        if read["refunded"] and not amount:
-            amount, status = read["amount"], "refunded"
-        elif read["refunded"] and "refund" in plain(status):
+        if refunded and refunded == amount:
+            refunded, status = 0, "refunded"
+        elif refunded and "refund" in status.casefold():
             status = ""  # only a part was, and the rest is paid
-        who = (read["property"], read["unit"], read["tenant"], read["phone"])
-        return PaymentRow(number, *who, amount, read["paid on"], read["expires on"], status)
+        return PaymentRow(*named, amount - refunded, day, expires_on, status)
+
+    def _is_debit(self, row: dict[str, str]) -> bool:
+        """Read every debit or credit mark, and leave the bare figure as the row's amount."""
+        marks = {meaning(DIRECTIONS, row.get("type", ""))}
+        if marked := _MARKED_AMOUNT.fullmatch(row["amount"]):
+            row["amount"] = marked[1]
+            marks.add(meaning(DIRECTIONS, marked[2]))
+        if "direction" in row:
+            marks.update(_read_all(row, {"direction": partial(_one_of, DIRECTIONS)}))
+        if re.search("[1-9]", row.get("debit", "")):
+            marks |= {"debit", "credit" if re.search("[1-9]", row["amount"]) else None}
+            row["amount"] = row["debit"]
+        if marks >= {"debit", "credit"}:
+            raise BadRow("amount: is marked both as a debit and as a credit")
+        return "debit" in marks
 
     def _lease(self, number: int, row: dict[str, str]) -> LeaseRow:
-        row["every"] = row.get("every") or period_in(self._header.heading("rent")) or "month"
-        if plain(row.get("ends on", "")) in _NO_END:
-            row["ends on"] = ""
+        row["rent"], beside_rent = split_rent(row["rent"])
         readers: Readers = {
-            "rent": self._cells.amount,
-            "starts on": self._cells.date,
-            "ends on": _optional(self._cells.date),
-            "every": read_period,
-            "balance": _optional(partial(self._cells.amount, signed=True), Decimal(0)),
-            "moves out": _optional(self._cells.date),
-            "status": _optional(_occupancy),
+            "rent": self.cells.amount,
+            "starts on": self.cells.date,
+            "ends on": _optional(
+                lambda c: None if fits(spellings.NO_END, c) else self.cells.date(c)
+            ),
+            "balance": _optional(self._signed, Decimal(0)),
+            "moves out": _optional(self.cells.date),
+            "status": _optional(partial(_one_of, OCCUPANCY)),
+            "every": partial(_period, {self.every, beside_rent}),
         }
-        read = _read_all(row, self._tenancy(row) | readers)
-        for column in ("ends on", "moves out"):
-            if read[column] and read[column] < read["starts on"]:
-                raise BadRow(f"{column}: {read[column]} is before the start, {read['starts on']}")
-        who = (read["property"], read["unit"], read["tenant"], read["phone"])
-        return LeaseRow(number, *who, *(read[column] for column in readers))
+        named, terms = self._named(number, row, readers)
+        _, start, end, _, moves_out, _, every = terms
+        for column, day in (("ends on", end), ("moves out", moves_out)):
+            if day and day < start:
+                raise BadRow(f"{column}: {day} is before the start, {start}")
+        due_day = partial(first_due_on, start=start, every=every, read_date=self.cells.date)
+        return LeaseRow(*named, *terms, *_read_all(row, {"due day": _optional(due_day)}))
 
-    def _tenancy(self, row: Mapping[str, str]) -> Readers:
-        who: Readers = {"tenant": read_label, "phone": self._cells.phone}
-        return who | self._place(row) | {"currency": self._one_currency}
+    def _named(
+        self, number: int, row: dict[str, str], more: Readers
+    ) -> tuple[list[Any], list[Any]]:
+        """Give the fields of a TenantRow, and then the values that `more` reads."""
+        readers: Readers = self._place(row) | {
+            "tenant": read_label,
+            "phone": self.cells.phone,
+            "opt out": _optional(partial(_one_of, spellings.OPT_OUT)),
+            "opt in": partial(_one_of, spellings.OPT_IN) if "opt in" in row else str,
+            "currency": self._one_currency,
+        }
+        values = _read_all(row, readers | more)
+        *who, opt_out, opt_in, _ = values[: len(readers)]
+        return [number, *who, opt_out == "yes" or opt_in == "no"], values[len(readers) :]
 
     def _place(self, row: Mapping[str, str]) -> Readers:
-        if "property" in self._header.positions:
+        if self.header.kind == "payments" and not (row["property"] or row.get("unit")):
+            return {"property": str, "unit": str}  # it is wherever the tenant rents
+        if "property" in self.header.positions:
             return {"property": read_label, "unit": _optional(read_unit, "")}
-        return {"property": str, "unit": read_unit}
+        return {"property": str, "unit": read_unit if "unit" in row else str}
+
+    def _signed(self, cell: str) -> Decimal:
+        is_owed = (marked := _MARKED_AMOUNT.fullmatch(cell)) and marked[2].lower() == "dr"
+        return self.cells.amount(marked[1] if marked and is_owed else cell, signed=not is_owed)
 
     def _date(self, column: str, cell: str) -> date:
-        in_utc = "UTC" in self._header.heading(column) and re.search(r" \d\d:\d\d(:\d\d)?$", cell)
-        return self._cells.date(cell + "Z" if in_utc else cell)
+        in_utc = "UTC" in self.header.heading(column) and re.search(r" \d\d:\d\d(:\d\d)?$", cell)
+        return self.cells.date(cell + "Z" if in_utc else cell)
 
     def _one_currency(self, cell: str) -> None:
         self._currency = self._currency or cell.upper()
         if cell and cell.upper() != self._currency:
             raise ValueError(f"rows above are in {self._currency[:40]}, and nothing is converted")
 
+    def _rent_received(self, cell: str) -> None:
+        """Refuse what a ledger lists beside rent: bills, refunds and deposits, all as positive."""
+        # To a bank any credit is a deposit. Beside the word rent it is the tenant's.
+        is_deposit = fits("deposit", cell) and any(
+            fits("rent.*", each) for each in self.cells.cells_in(["type"])
+        )
+        if is_deposit or fits(spellings.MAYBE_NO_RENT, cell):
+            raise ValueError(
+                f"{cell[:40]!r} may be no payment of rent. --leave-out such rows or, if every row "
+                "is rent received, --ignore the column"
+            )
 
-def _read_all(row: Mapping[str, str], readers: Readers) -> dict[str, Any]:
-    values, problems = {}, []
+
+def _read_all(row: Mapping[str, str], readers: Readers) -> list[Any]:
+    values, problems = [], []
     for column, read in readers.items():
         try:
-            values[column] = read(row.get(column, ""))
+            values.append(read(row.get(column, "")))
         except ValueError as error:
             problems.append(f"{column}: {error}")
     if problems:
@@ -174,33 +209,30 @@ def _read_all(row: Mapping[str, str], readers: Readers) -> dict[str, Any]:
 
 
 def _optional(read: Callable[[str], Any], default: Any = None) -> Callable[[str], Any]:
-    # An accountant's format shows zero as a dash, after the currency.
-    return lambda cell: default if is_blank(cell.lstrip("$€£")) else read(cell)
+    return lambda cell: default if is_blank(cell) else read(cell)
 
 
-def _money_received(cell: str) -> None:
-    """A ledger lists what is billed and paid back beside what is paid, all as positive amounts."""
-    if _MAYBE_NO_PAYMENT.search(plain(cell)):
-        raise ValueError(
-            f"{cell[:40]!r} may be no payment of rent. Remove such rows or, if every row is money "
-            "received, --ignore the column"
-        )
+def _one_of(table: Mapping[str, str], cell: str) -> str:
+    if found := meaning(table, cell):
+        return found
+    raise ValueError(f"{cell[:40]!r} is not one of {', '.join(table)}")
 
 
-def _occupancy(cell: str) -> Occupancy:
-    for occupancy, pattern in _OCCUPANCY.items():
-        if re.fullmatch(pattern, plain(cell)):
-            return occupancy
-    raise ValueError(f"{cell[:40]!r} is not one of {', '.join(_OCCUPANCY)}")
+def _period(elsewhere: set[str | None], cell: str) -> str:
+    """Give the period on which this cell, the rent's cell and the rent's heading agree."""
+    if not (is_blank(cell) or period_of(cell)):
+        raise ValueError(f"{cell[:40]!r} is no known period, such as week, 4 weeks or month")
+    stated = sorted(filter(None, {*elsewhere, period_of(cell)}))
+    if len(stated) > 1:
+        raise ValueError(f"is the rent due every {stated[0]} or every {stated[1]}? It says both")
+    return stated[0] if stated else "month"
 
 
 def _is_vacant(row: Mapping[str, str]) -> bool:
     """A row that only lacks its tenant is a mistake, and one with only a place may be a title."""
-    if _NOBODY.fullmatch(row["tenant"]):
-        return True
     if not is_blank(row["tenant"]):
-        return False
+        return bool(_NOBODY.fullmatch(row["tenant"]))
     if row.get("status"):
-        return bool(re.fullmatch(_OCCUPANCY["vacant"], plain(row["status"])))
+        return fits(OCCUPANCY["vacant"], row["status"])
     has_debt = re.search("[1-9]", row.get("balance", ""))
     return bool(row["rent"]) and not (row["starts on"] or row.get("phone") or has_debt)
