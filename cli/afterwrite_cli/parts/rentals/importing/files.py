@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from xml.etree.ElementTree import Element, iterparse
 
@@ -108,7 +109,7 @@ def _sheet_lines(sheet: CalamineSheet, unworked: dict[int, list[int]]) -> Iterat
     if sheet.start is None:
         return
     for at, values in enumerate(sheet.iter_rows(preserve_errors=True)):
-        own = dict(enumerate(map(_text, values[:MAX_COLUMNS]), sheet.start[1]))
+        own = dict(enumerate(map(_text, islice(values, MAX_COLUMNS)), sheet.start[1]))
         # Read as empty, a balance that no program has worked out would pass for zero.
         own |= dict.fromkeys(unworked.get(at + 1, ()), "#FORMULA!")
         cells = own | {column: text for column, (bottom, text) in above.items() if at <= bottom}

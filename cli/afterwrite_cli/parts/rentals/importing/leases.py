@@ -72,11 +72,11 @@ class LeaseImport:
 
     def _with_its_real_end(self, row: LeaseRow) -> LeaseRow:
         end = row.moves_out or row.ends_on
-        if row.occupancy == "vacant" and row.starts_on <= self._today and not self._has_ended(end):
+        if row.status == "vacant" and row.starts_on <= self._today and not self._has_ended(end):
             raise ValueError("status: is vacant, but the row has a tenant whose lease is running")
-        if row.occupancy == "past" and (end is None or end > self._today):
+        if row.status == "past" and (end is None or end > self._today):
             raise ValueError("status: says that they have left; give their last day as the end")
-        if row.occupancy == "current" and not row.moves_out and self._has_ended(end):
+        if row.status == "current" and not row.moves_out and self._has_ended(end):
             why = f"the term ended on {end} and {row.tenant} is still there"
             self._changes.note(row.number, f"{why}, so the lease runs on with no end")
             end = None
@@ -128,7 +128,7 @@ class LeaseImport:
     def _correct(self, row: LeaseRow, stored: Stored[Lease]) -> None:
         old, ids = stored.read, (stored.read.tenant_id, stored.read.property_id)
         said = {"rent", "startsOn", "every"}
-        if row.ends_on or (row.occupancy == "current" and self._has_ended(old.ends_on)):
+        if row.ends_on or (row.status == "current" and self._has_ended(old.ends_on)):
             said |= {"endsOn"}
         changed = {n: both for n, both in differences(old, _lease(row, ids)).items() if n in said}
         if not changed:
@@ -163,7 +163,7 @@ def _renews(row: LeaseRow, last: Lease) -> bool:
 def _lease(row: LeaseRow, tenancy: TenancyIds) -> Lease:
     terms = {name: getattr(row, name) for name in ("rent", "every", "starts_on", "ends_on")}
     terms["first_due_on"] = None if row.first_due_on == row.starts_on else row.first_due_on
-    terms["moved_out"] = bool(row.moves_out or row.occupancy == "past")
+    terms["moved_out"] = bool(row.moves_out or row.status == "past")
     return Lease.model_validate({"tenant_id": tenancy[0], "property_id": tenancy[1]} | terms)
 
 

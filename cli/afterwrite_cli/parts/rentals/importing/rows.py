@@ -61,7 +61,7 @@ class LeaseRow(TenantRow):
     ends_on: date | None
     balance: Decimal
     moves_out: date | None
-    occupancy: str | None
+    status: str | None
     every: str
     first_due_on: date | None
 
@@ -85,32 +85,29 @@ class RowReader:
         if self.header.kind == "payments":
             return self._payment(number, row)
         if _is_vacant(row):
-            return Row(number, *_read_all(row, self._place(row)))
+            return Row(number, **_read_all(row, self._place(row)))
         return self._lease(number, row)
 
     def _payment(self, number: int, row: dict[str, str]) -> PaymentRow:
-        paid_on = partial(self._date, "paid on")
+        readers: Readers = {"amount": self.cells.amount, "paid on": partial(self._date, "paid on")}
         if self._is_debit(row):  # it may name no tenant at all, as a bank's fee does
-            amount, day = _read_all(row, {"amount": self._signed, "paid on": paid_on})
-            return PaymentRow(
-                number, "", "", row["tenant"], None, False, abs(amount), day, is_debit=True
-            )
-        readers: Readers = {
-            "amount": self.cells.amount,
+            debit = _read_all(row, readers | {"amount": lambda cell: abs(self._signed(cell))})
+            return PaymentRow(number, "", "", row["tenant"], None, False, **debit, is_debit=True)
+        readers |= {
             "refunded": _optional(self.cells.amount, Decimal(0)),
-            "paid on": paid_on,
             "expires on": _optional(partial(self._date, "expires on")),
             "type": self._rent_received,
         }
-        named, (amount, refunded, day, expires_on, _) = self._named(number, row, readers)
-        status = str(row.get("status", ""))
-        if refunded > amount:
+        read, status = self._with_tenant(row, readers), str(row.get("status", ""))
+        refunded, _ = read.pop("refunded"), read.pop("type")
+        if refunded > read["amount"]:
             raise BadRow("refunded: is more than the amount")
-        if refunded and refunded == amount:
-            refunded, status = 0, "refunded"
-        elif refunded and "refund" in status.casefold():
-            status = ""  # only a part was, and the rest is paid
-        return PaymentRow(*named, amount - refunded, day, expires_on, status)
+        if refunded and refunded == read["amount"]:
+            status = "refunded"
+        elif refunded:  # only a part was, and the rest is paid
+            read["amount"] -= refunded
+            status = "" if "refund" in status.casefold() else status
+        return PaymentRow(number, **read, status=status)
 
     def _is_debit(self, row: dict[str, str]) -> bool:
         """Read every debit or credit mark, and leave the bare figure as the row's amount."""
@@ -119,7 +116,7 @@ class RowReader:
             row["amount"] = marked[1]
             marks.add(meaning(DIRECTIONS, marked[2]))
         if "direction" in row:
-            marks.update(_read_all(row, {"direction": partial(_one_of, DIRECTIONS)}))
+            marks.update(_read_all(row, {"direction": partial(_one_of, DIRECTIONS)}).values())
         if re.search("[1-9]", row.get("debit", "")):
             marks |= {"debit", "credit" if re.search("[1-9]", row["amount"]) else None}
             row["amount"] = row["debit"]
@@ -140,28 +137,27 @@ class RowReader:
             "status": _optional(partial(_one_of, OCCUPANCY)),
             "every": partial(_period, {self.every, beside_rent}),
         }
-        named, terms = self._named(number, row, readers)
-        _, start, end, _, moves_out, _, every = terms
-        for column, day in (("ends on", end), ("moves out", moves_out)):
+        read = self._with_tenant(row, readers)
+        start, every = read["starts_on"], read["every"]
+        for column, day in (("ends on", read["ends_on"]), ("moves out", read["moves_out"])):
             if day and day < start:
                 raise BadRow(f"{column}: {day} is before the start, {start}")
         due_day = partial(first_due_on, start=start, every=every, read_date=self.cells.date)
-        return LeaseRow(*named, *terms, *_read_all(row, {"due day": _optional(due_day)}))
+        first = _read_all(row, {"due day": _optional(due_day)})["due_day"]
+        return LeaseRow(number, **read, first_due_on=first)
 
-    def _named(
-        self, number: int, row: dict[str, str], more: Readers
-    ) -> tuple[list[Any], list[Any]]:
-        """Give the fields of a TenantRow, and then the values that `more` reads."""
-        readers: Readers = self._place(row) | {
+    def _with_tenant(self, row: dict[str, str], more: Readers) -> dict[str, Any]:
+        """Read the fields of a TenantRow, and the columns of `more`."""
+        readers: Readers = {
             "tenant": read_label,
             "phone": self.cells.phone,
             "opt out": _optional(partial(_one_of, spellings.OPT_OUT)),
             "opt in": partial(_one_of, spellings.OPT_IN) if "opt in" in row else str,
             "currency": self._one_currency,
         }
-        values = _read_all(row, readers | more)
-        *who, opt_out, opt_in, _ = values[: len(readers)]
-        return [number, *who, opt_out == "yes" or opt_in == "no"], values[len(readers) :]
+        read = _read_all(row, self._place(row) | readers | more)
+        opt_out, opt_in, _ = map(read.pop, ("opt_out", "opt_in", "currency"))
+        return read | {"opted_out": opt_out == "yes" or opt_in == "no"}
 
     def _place(self, row: Mapping[str, str]) -> Readers:
         if self.header.kind == "payments" and not (row["property"] or row.get("unit")):
@@ -196,11 +192,13 @@ class RowReader:
             )
 
 
-def _read_all(row: Mapping[str, str], readers: Readers) -> list[Any]:
-    values, problems = [], []
+def _read_all(row: Mapping[str, str], readers: Readers) -> dict[str, Any]:
+    """Give each column's value, under the name of its field."""
+    values, problems = {}, []
     for column, read in readers.items():
         try:
-            values.append(read(row.get(column, "")))
+            field = "building" if column == "property" else column.replace(" ", "_")
+            values[field] = read(row.get(column, ""))
         except ValueError as error:
             problems.append(f"{column}: {error}")
     if problems:
