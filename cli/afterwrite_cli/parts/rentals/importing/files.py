@@ -5,10 +5,9 @@ import io
 import math
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from xml.etree.ElementTree import Element, iterparse
 
@@ -108,8 +107,9 @@ def _sheet_lines(sheet: CalamineSheet, unworked: dict[int, list[int]]) -> Iterat
     above: dict[int, tuple[int, Merged]] = {}  # by column, a merged cell's last row and its text
     if sheet.start is None:
         return
-    for at, values in enumerate(sheet.iter_rows(preserve_errors=True)):
-        own = dict(enumerate(map(_text, islice(values, MAX_COLUMNS)), sheet.start[1]))
+    rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+    for at, values in enumerate(rows):
+        own = dict(enumerate(map(_text, values[:MAX_COLUMNS]), sheet.start[1]))
         # Read as empty, a balance that no program has worked out would pass for zero.
         own |= dict.fromkeys(unworked.get(at + 1, ()), "#FORMULA!")
         cells = own | {column: text for column, (bottom, text) in above.items() if at <= bottom}
