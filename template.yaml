@@ -36,6 +36,11 @@ Parameters:
     Type: String
     Default: "true"
     AllowedValues: ["true", "false"]
+  EnableDashboard:
+    Description: Whether to make a CloudWatch dashboard, which costs $3 a month.
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
   EventBusName:
     Description: The EventBridge bus that events are published to. Empty publishes none.
     Type: String
@@ -99,6 +104,8 @@ Parameters:
     Type: String
     Default: ""
     MaxLength: 200
+    AllowedPattern: ^.*(?<!,)$
+    ConstraintDescription: PaidStatuses must not end in a comma. If it was cut at a space, see docs/parameters.md
   Currency:
     Description: Shown before amounts, such as USD or $. Empty shows the bare number.
     Type: String
@@ -109,41 +116,45 @@ Parameters:
     Type: String
     Default: "%-d %b %Y"
     MaxLength: 40
+    AllowedPattern: ^((?=.*%[-_0^#O]*[deDFxcj])(?=.*%[-_0^#O]*[mbBhDFxcj]).*(?<!,))?$
+    ConstraintDescription: DateFormat must show the day and the month, and not end in a comma. If it was cut at a space, see docs/parameters.md
+  # `sam deploy` cuts a value at its first space unless it is quoted twice. So that half a wording is
+  # never texted, a wording must hold a space, or be in a script that is written without them.
   ReceiptText:
     Description: The receipt. May use {name}, {amount}, {date} and {property}.
     Type: String
     Default: Hi {name}, we received your rent payment of {amount}. It covers you until {date}. Thank you.
     MaxLength: 320
-    AllowedPattern: ^([^{}]|\{(name|amount|date|property)\})+$
-    ConstraintDescription: ReceiptText may use only {name}, {amount}, {date} and {property}
+    AllowedPattern: ^(?=[\s\S]*[\s\u0E00-\u17FF\u3000-\u9FFF])([^{}]|\{(name|amount|date|property)\})+$
+    ConstraintDescription: ReceiptText may use only {name}, {amount}, {date} and {property}. It needs two words or more; if it was cut at a space, see docs/parameters.md
   ReminderText:
     Description: The reminder. May use {name}, {amount}, {date} and {property}.
     Type: String
     Default: Hi {name}, a reminder that your rent is paid until {date}. Please renew by then.
     MaxLength: 320
-    AllowedPattern: ^(?=[\s\S]*\{date\})([^{}]|\{(name|amount|date|property)\})+$
-    ConstraintDescription: ReminderText must use {date}, and may use only {name}, {amount}, {date} and {property}
+    AllowedPattern: ^(?=[\s\S]*[\s\u0E00-\u17FF\u3000-\u9FFF])(?=[\s\S]*\{date\})([^{}]|\{(name|amount|date|property)\})+$
+    ConstraintDescription: ReminderText must use {date}, and may use only {name}, {amount}, {date} and {property}. It needs two words or more; if it was cut at a space, see docs/parameters.md
   OverdueText:
     Description: The overdue text. May use {name}, {amount}, {date}, {property} and {balance}.
     Type: String
     Default: Hi {name}, your rent payment due on {date} is overdue. Please pay {amount}.
     MaxLength: 320
-    AllowedPattern: ^([^{}]|\{(name|amount|date|property|balance)\})+$
-    ConstraintDescription: OverdueText may use only {name}, {amount}, {date}, {property} and {balance}
+    AllowedPattern: ^(?=[\s\S]*[\s\u0E00-\u17FF\u3000-\u9FFF])([^{}]|\{(name|amount|date|property|balance)\})+$
+    ConstraintDescription: OverdueText may use only {name}, {amount}, {date}, {property} and {balance}. It needs two words or more; if it was cut at a space, see docs/parameters.md
   LeaseReceiptText:
     Description: The receipt under a Lease. May use {name}, {amount}, {date}, {property}, {balance} and {standing}.
     Type: String
     Default: Hi {name}, we received your rent payment of {amount}. {standing} Thank you.
     MaxLength: 320
-    AllowedPattern: ^([^{}]|\{(name|amount|date|property|balance|standing)\})+$
-    ConstraintDescription: LeaseReceiptText may use only {name}, {amount}, {date}, {property}, {balance} and {standing}
+    AllowedPattern: ^(?=[\s\S]*[\s\u0E00-\u17FF\u3000-\u9FFF])([^{}]|\{(name|amount|date|property|balance|standing)\})+$
+    ConstraintDescription: LeaseReceiptText may use only {name}, {amount}, {date}, {property}, {balance} and {standing}. It needs two words or more; if it was cut at a space, see docs/parameters.md
   LeaseReminderText:
     Description: The reminder under a Lease. May use {name}, {amount}, {date}, {property} and {balance}.
     Type: String
     Default: Hi {name}, a reminder that {amount} is due on {date}.
     MaxLength: 320
-    AllowedPattern: ^([^{}]|\{(name|amount|date|property|balance)\})+$
-    ConstraintDescription: LeaseReminderText may use only {name}, {amount}, {date}, {property} and {balance}
+    AllowedPattern: ^(?=[\s\S]*[\s\u0E00-\u17FF\u3000-\u9FFF])([^{}]|\{(name|amount|date|property|balance)\})+$
+    ConstraintDescription: LeaseReminderText may use only {name}, {amount}, {date}, {property} and {balance}. It needs two words or more; if it was cut at a space, see docs/parameters.md
 
   # SMS
   SmsMode:
@@ -173,7 +184,7 @@ Parameters:
     Description: The template id that is registered in India for each kind of text.
     Type: String
     Default: ""
-    AllowedPattern: ^( *[A-Za-z-]+ *= *\d{1,50} *(,|$))*$
+    AllowedPattern: ^( *[A-Za-z-]+ *= *\d{1,50} *(,|$))*(?<!,)$
     ConstraintDescription: IndiaTemplateIds must be like receipt=1107,reminder=1108
   PhoneRegion:
     Description: The country of phone numbers that have no country code, such as US.
@@ -182,9 +193,9 @@ Parameters:
     AllowedPattern: (?i)^(AC|AD|AE|AF|AG|AI|AL|AM|AO|AR|AS|AT|AU|AW|AX|AZ|BA|BB|BD|BE|BF|BG|BH|BI|BJ|BL|BM|BN|BO|BQ|BR|BS|BT|BW|BY|BZ|CA|CC|CD|CF|CG|CH|CI|CK|CL|CM|CN|CO|CR|CU|CV|CW|CX|CY|CZ|DE|DJ|DK|DM|DO|DZ|EC|EE|EG|EH|ER|ES|ET|FI|FJ|FK|FM|FO|FR|GA|GB|GD|GE|GF|GG|GH|GI|GL|GM|GN|GP|GQ|GR|GT|GU|GW|GY|HK|HN|HR|HT|HU|ID|IE|IL|IM|IN|IO|IQ|IR|IS|IT|JE|JM|JO|JP|KE|KG|KH|KI|KM|KN|KP|KR|KW|KY|KZ|LA|LB|LC|LI|LK|LR|LS|LT|LU|LV|LY|MA|MC|MD|ME|MF|MG|MH|MK|ML|MM|MN|MO|MP|MQ|MR|MS|MT|MU|MV|MW|MX|MY|MZ|NA|NC|NE|NF|NG|NI|NL|NO|NP|NR|NU|NZ|OM|PA|PE|PF|PG|PH|PK|PL|PM|PR|PS|PT|PW|PY|QA|RE|RO|RS|RU|RW|SA|SB|SC|SD|SE|SG|SH|SI|SJ|SK|SL|SM|SN|SO|SR|SS|ST|SV|SX|SY|SZ|TA|TC|TD|TG|TH|TJ|TK|TL|TM|TN|TO|TR|TT|TV|TW|TZ|UA|UG|US|UY|UZ|VA|VC|VE|VG|VI|VN|VU|WF|WS|XK|YE|YT|ZA|ZM|ZW)?$
     ConstraintDescription: PhoneRegion must be a two-letter country code such as US or GB
   SmsPerSecond:
-    Description: The most texts a second, over all senders.
+    Description: The most texts a second, over all senders. Raise it to the rate that doctor reports.
     Type: Number
-    Default: 20
+    Default: 1
     MinValue: 1
   QuietHours:
     Description: Hours in TimeZone during which reminders wait, or off.
@@ -243,6 +254,8 @@ Parameters:
     Type: String
     Default: ""
     MaxLength: 1000
+    AllowedPattern: ^.*(?<!,)$
+    ConstraintDescription: ProfileFields must not end in a comma. If it was cut at a space, see docs/parameters.md
 
   # Tables that already exist: another app's, or this stack's own, kept or restored
   ExistingTenantsTable:
@@ -258,8 +271,8 @@ Parameters:
     Description: When the old functions stopped. Nothing from before this moment is texted.
     Type: String
     Default: ""
-    AllowedPattern: ^(\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?)?|\d{10}|\d{13})?$
-    ConstraintDescription: AdoptedAt must be a moment such as 2027-03-01T14:30:00Z
+    AllowedPattern: ^(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?|\d{10}|\d{13})?$
+    ConstraintDescription: AdoptedAt must be a date and a time, such as 2027-03-01T14:30:00Z
   ExistingLedgerTable:
     Description: The name of a Ledger table to use in place of a new one.
     Type: String
@@ -405,6 +418,7 @@ Conditions:
   CreateUserPool: !And [!Condition UseCognito, !Equals [!Ref ExistingUserPoolId, ""]]
   PublishEvents: !And [!Not [!Equals [!Ref EventBusName, ""]], !Or [!Condition Rentals, !Condition Chat]]
   HasTableKeys: !Not [!Equals [!Ref TableKeyArns, ""]]
+  WithDashboard: !Equals [!Ref EnableDashboard, "true"]
   MailAlarms: !Not [!Equals [!Ref AlarmEmail, ""]]
   WatchReminders: !And [!Condition Rentals, !Not [!Equals [!Ref ReminderAlarmHours, "0"]]]
   OnArm64: !Equals [!Ref Architecture, arm64]
@@ -625,7 +639,6 @@ Resources:
             BisectBatchOnFunctionError: true
             MaximumRetryAttempts: 10000
             DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
-            MetricsConfig: {Metrics: [EventCount]}
             FilterCriteria:
               Filters:
                 - Pattern: '{"dynamodb":{"Keys":{"SK":{"S":[{"prefix":"payment#id="},{"prefix":"lease#id="},{"prefix":"charge#id="}]}}}}'
@@ -707,7 +720,6 @@ Resources:
             BisectBatchOnFunctionError: true
             MaximumRetryAttempts: 10000
             DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
-            MetricsConfig: {Metrics: [EventCount]}
             FilterCriteria:
               Filters:
                 - Pattern: '{"dynamodb":{"Keys":{"SK":{"S":[{"prefix":"payment#id="},{"prefix":"lease#id="},{"prefix":"charge#id="}]}}}}'
@@ -1132,7 +1144,6 @@ Resources:
             BisectBatchOnFunctionError: true
             MaximumRetryAttempts: 10000
             DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
-            MetricsConfig: {Metrics: [EventCount]}
             FilterCriteria:
               Filters:
                 - Pattern: '{"dynamodb":{"Keys":{"SortKey":{"S":[{"prefix":"message_"}]}}}}'
@@ -1285,7 +1296,6 @@ Resources:
             BisectBatchOnFunctionError: true
             MaximumRetryAttempts: 10000
             DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
-            MetricsConfig: {Metrics: [EventCount]}
             FilterCriteria:
               Filters:
                 # Only a cleared thread's `latest` ends so.
@@ -1365,7 +1375,6 @@ Resources:
             BisectBatchOnFunctionError: true
             MaximumRetryAttempts: 10000
             DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
-            MetricsConfig: {Metrics: [EventCount]}
             FilterCriteria:
               Filters:
                 - Pattern: '{"dynamodb":{"Keys":{"SK":{"S":["config"]}}}}'
@@ -1800,7 +1809,6 @@ Resources:
             BisectBatchOnFunctionError: true
             MaximumRetryAttempts: 10000
             DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
-            MetricsConfig: {Metrics: [EventCount]}
             FilterCriteria:
               Filters:
                 - Pattern: '{"eventName":["INSERT"],"dynamodb":{"Keys":{"PK":{"S":[{"prefix":"story#"}]}}}}'
@@ -2034,7 +2042,6 @@ Resources:
             BisectBatchOnFunctionError: true
             MaximumRetryAttempts: 10000
             DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
-            MetricsConfig: {Metrics: [EventCount]}
             FilterCriteria:
               Filters:
                 - Pattern: '{"eventName":["INSERT","MODIFY"],"dynamodb":{"Keys":{"PK":{"S":[{"prefix":"thread#"},{"prefix":"inbox#"}]}}}}'
@@ -2103,7 +2110,6 @@ Resources:
             BisectBatchOnFunctionError: true
             MaximumRetryAttempts: 10000
             DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
-            MetricsConfig: {Metrics: [EventCount]}
             FilterCriteria:
               Filters:
                 - Pattern: '{"dynamodb":{"Keys":{"SK":{"S":[{"anything-but":["config"]}]}}}}'
@@ -2157,15 +2163,129 @@ Resources:
       Protocol: email
       Endpoint: !Ref AlarmEmail
 
+  # Finds mappings that have stopped, and batches that Lambda gave up on. List a new mapping here,
+  # and its stream in the role below.
+  WatchMappings:
+    Type: AWS::Serverless::Function
+    Properties:
+      Description: Checks that Lambda is still giving the other functions their work.
+      FunctionName: !Sub ${AWS::StackName}-WatchMappings
+      CodeUri: functions/watch_mappings
+      Role: !GetAtt WatchMappingsRole.Arn
+      LoggingConfig: {LogGroup: !Ref WatchMappingsLogs}
+      MemorySize: 256
+      Environment:
+        Variables:
+          MAPPINGS: !Join
+            - ","
+            - &watched-mappings
+              - !If [Rentals, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${UpdatePropertyStatusStream}", !Ref AWS::NoValue]
+              - !If [Rentals, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${UpdateTenantStatusStream}", !Ref AWS::NoValue]
+              - !If [Rentals, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${SendSmsQueue}", !Ref AWS::NoValue]
+              - !If [Chat, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${FanOutMessageStream}", !Ref AWS::NoValue]
+              - !If [Chat, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${ContinueFanOutQueue}", !Ref AWS::NoValue]
+              - !If [Chat, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${EmptyClearedThreadStream}", !Ref AWS::NoValue]
+              - !If [Trips, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${PropagateTripStream}", !Ref AWS::NoValue]
+              - !If [People, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${EraseAccountQueue}", !Ref AWS::NoValue]
+              - !If [ServeChat, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${FanOutStoryStream}", !Ref AWS::NoValue]
+              - !If [ServeChat, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${PushMessageStream}", !Ref AWS::NoValue]
+              - !If [PushTrips, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${PushTripStream}", !Ref AWS::NoValue]
+      Events:
+        Timer:
+          Type: Schedule
+          Properties:
+            Schedule: rate(5 minutes)
+            State: !If [OnAws, ENABLED, DISABLED]  # alarms ring only on AWS
+
+  WatchMappingsRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns:
+        - !Ref WriteLogs
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["lambda:GetEventSourceMapping"]
+                Resource: *watched-mappings
+              - Effect: Allow
+                Action: ["dynamodb:DescribeStream"]
+                Resource:
+                  - !If [Rentals, !If [CreateTenants, !GetAtt TenantsTable.StreamArn, !Ref ExistingTenantsStreamArn], !Ref AWS::NoValue]
+                  - !If [Chat, !If [CreateChats, !GetAtt ChatsTable.StreamArn, !Ref ExistingChatsStreamArn], !Ref AWS::NoValue]
+                  - !If [Chat, !If [CreateInbox, !GetAtt InboxTable.StreamArn, !Ref ExistingInboxStreamArn], !Ref AWS::NoValue]
+                  - !If [Trips, !If [CreateTrips, !GetAtt TripsTable.StreamArn, !Ref ExistingTripsStreamArn], !Ref AWS::NoValue]
+                  - !If [ServeChat, !If [CreateAccounts, !GetAtt AccountsTable.StreamArn, !Ref ExistingAccountsStreamArn], !Ref AWS::NoValue]
+              - Effect: Allow
+                Action: ["s3:ListBucket"]
+                Resource: !GetAtt FailureBucket.Arn
+
+  WatchMappingsLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-WatchMappings
+      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
+
+  WatchFailingAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: WatchMappings has not finished a check in 15 minutes. Run afterwrite logs WatchMappings.
+      AlarmActions: [!Ref AlarmTopic]
+      Metrics:
+        - {Id: finished, Expression: m1 - m2}
+        - {Id: m1, ReturnData: false, MetricStat: {Period: 300, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Invocations, Dimensions: [{Name: FunctionName, Value: !Ref WatchMappings}]}}}
+        - {Id: m2, ReturnData: false, MetricStat: {Period: 300, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref WatchMappings}]}}}
+      ComparisonOperator: LessThanThreshold
+      Threshold: 1
+      EvaluationPeriods: 3
+      TreatMissingData: breaching
+
+  # Two checks, because a deploy pauses a mapping for a moment.
+  StoppedMappingAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A function is not being given its records or jobs. Run afterwrite status.
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: afterwrite
+      MetricName: StoppedMappings
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 3
+      DatapointsToAlarm: 2
+      TreatMissingData: notBreaching
+
+  AbandonedBatchAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Lambda gave up on a batch. Run afterwrite failures list.
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: afterwrite
+      MetricName: AbandonedBatches
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 3
+      DatapointsToAlarm: 1
+      TreatMissingData: notBreaching
+
   # An error is dated at its invocation's start, up to 15 minutes before it is reported.
   FunctionErrorsAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: A function crashed, timed out or met a bug. Run afterwrite status.
+      AlarmDescription: A function crashed or timed out. Run afterwrite status.
       AlarmActions: [!Ref AlarmTopic]
       Metrics:
         - {Id: worst, Expression: MAX(METRICS())}
-        - {Id: m1, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: afterwrite, MetricName: Bugs, Dimensions: [{Name: service, Value: !Ref AWS::StackName}]}}}
         - !If [Rentals, {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref UpdatePropertyStatus}]}}}, !Ref AWS::NoValue]
         - !If [Rentals, {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref UpdateTenantStatus}]}}}, !Ref AWS::NoValue]
         - !If [Rentals, {Id: m4, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref SendPaymentReminder}]}}}, !Ref AWS::NoValue]
@@ -2193,43 +2313,28 @@ Resources:
         - !If [Chat, {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref FanOutMessage}]}}}, !Ref AWS::NoValue]
         - !If [Chat, {Id: m4, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref EmptyClearedThread}]}}}, !Ref AWS::NoValue]
         - !If [Trips, {Id: m5, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref PropagateTrip}]}}}, !Ref AWS::NoValue]
+        - !If [ServeChat, {Id: m6, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref FanOutStory}]}}}, !Ref AWS::NoValue]
+        - !If [ServeChat, {Id: m7, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref PushMessage}]}}}, !Ref AWS::NoValue]
+        - !If [PushTrips, {Id: m8, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref PushTrip}]}}}, !Ref AWS::NoValue]
       ComparisonOperator: GreaterThanThreshold
       Threshold: 300000
       EvaluationPeriods: 3
       TreatMissingData: notBreaching
 
-  AbandonedBatchAlarm:
+  BugsAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: Lambda gave up on a batch. Run afterwrite failures list.
+      AlarmDescription: A record or a job met a bug. Run afterwrite failures list.
       AlarmActions: [!Ref AlarmTopic]
-      Metrics:
-        - {Id: worst, Expression: MAX(METRICS())}
-        - !If [Rentals, {Id: m1, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: OnFailureDestinationDeliveredEventCount, Dimensions: [{Name: EventSourceMappingUUID, Value: !Ref UpdatePropertyStatusStream}]}}}, !Ref AWS::NoValue]
-        - !If [Rentals, {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: OnFailureDestinationDeliveredEventCount, Dimensions: [{Name: EventSourceMappingUUID, Value: !Ref UpdateTenantStatusStream}]}}}, !Ref AWS::NoValue]
-        - !If [Chat, {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: OnFailureDestinationDeliveredEventCount, Dimensions: [{Name: EventSourceMappingUUID, Value: !Ref FanOutMessageStream}]}}}, !Ref AWS::NoValue]
-        - !If [Chat, {Id: m4, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: OnFailureDestinationDeliveredEventCount, Dimensions: [{Name: EventSourceMappingUUID, Value: !Ref EmptyClearedThreadStream}]}}}, !Ref AWS::NoValue]
-        - !If [Trips, {Id: m5, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: OnFailureDestinationDeliveredEventCount, Dimensions: [{Name: EventSourceMappingUUID, Value: !Ref PropagateTripStream}]}}}, !Ref AWS::NoValue]
+      Namespace: afterwrite
+      MetricName: Bugs
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 60
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
-      EvaluationPeriods: 1
-      TreatMissingData: notBreaching
-
-  FailureDeliveryAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: Lambda could not store a failed batch. Run afterwrite verify --repair.
-      AlarmActions: [!Ref AlarmTopic]
-      Metrics:
-        - {Id: worst, Expression: MAX(METRICS())}
-        - !If [Rentals, {Id: m1, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref UpdatePropertyStatus}]}}}, !Ref AWS::NoValue]
-        - !If [Rentals, {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref UpdateTenantStatus}]}}}, !Ref AWS::NoValue]
-        - !If [Chat, {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref FanOutMessage}]}}}, !Ref AWS::NoValue]
-        - !If [Chat, {Id: m4, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref EmptyClearedThread}]}}}, !Ref AWS::NoValue]
-        - !If [Trips, {Id: m5, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref PropagateTrip}]}}}, !Ref AWS::NoValue]
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 1
+      EvaluationPeriods: 20
+      DatapointsToAlarm: 1
       TreatMissingData: notBreaching
 
   SetAsideAlarm:
@@ -2261,180 +2366,6 @@ Resources:
       Threshold: 0
       EvaluationPeriods: 15
       DatapointsToAlarm: 3
-      TreatMissingData: notBreaching
-
-  # An empty poll is reported as 0. A mapping that does not poll reports nothing.
-  UpdatePropertyStatusSilentAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: Rentals
-    Properties:
-      AlarmDescription: UpdatePropertyStatus is not reading its stream. Run afterwrite status.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: AWS/Lambda
-      MetricName: PolledEventCount
-      Dimensions: [{Name: EventSourceMappingUUID, Value: !Ref UpdatePropertyStatusStream}]
-      Statistic: SampleCount
-      Period: 300
-      ComparisonOperator: LessThanThreshold
-      Threshold: 1
-      EvaluationPeriods: 3
-      TreatMissingData: breaching
-
-  UpdateTenantStatusSilentAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: Rentals
-    Properties:
-      AlarmDescription: UpdateTenantStatus is not reading its stream. Run afterwrite status.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: AWS/Lambda
-      MetricName: PolledEventCount
-      Dimensions: [{Name: EventSourceMappingUUID, Value: !Ref UpdateTenantStatusStream}]
-      Statistic: SampleCount
-      Period: 300
-      ComparisonOperator: LessThanThreshold
-      Threshold: 1
-      EvaluationPeriods: 3
-      TreatMissingData: breaching
-
-  FanOutMessageSilentAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: Chat
-    Properties:
-      AlarmDescription: FanOutMessage is not reading its stream. Run afterwrite status.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: AWS/Lambda
-      MetricName: PolledEventCount
-      Dimensions: [{Name: EventSourceMappingUUID, Value: !Ref FanOutMessageStream}]
-      Statistic: SampleCount
-      Period: 300
-      ComparisonOperator: LessThanThreshold
-      Threshold: 1
-      EvaluationPeriods: 3
-      TreatMissingData: breaching
-
-  EmptyClearedThreadSilentAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: Chat
-    Properties:
-      AlarmDescription: EmptyClearedThread is not reading its stream. Run afterwrite status.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: AWS/Lambda
-      MetricName: PolledEventCount
-      Dimensions: [{Name: EventSourceMappingUUID, Value: !Ref EmptyClearedThreadStream}]
-      Statistic: SampleCount
-      Period: 300
-      ComparisonOperator: LessThanThreshold
-      Threshold: 1
-      EvaluationPeriods: 3
-      TreatMissingData: breaching
-
-  PropagateTripSilentAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: Trips
-    Properties:
-      AlarmDescription: PropagateTrip is not reading its stream. Run afterwrite status.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: AWS/Lambda
-      MetricName: PolledEventCount
-      Dimensions: [{Name: EventSourceMappingUUID, Value: !Ref PropagateTripStream}]
-      Statistic: SampleCount
-      Period: 300
-      ComparisonOperator: LessThanThreshold
-      Threshold: 1
-      EvaluationPeriods: 3
-      TreatMissingData: breaching
-
-  FanOutStorySilentAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: ServeChat
-    Properties:
-      AlarmDescription: FanOutStory is not reading its stream. Run afterwrite status.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: AWS/Lambda
-      MetricName: PolledEventCount
-      Dimensions: [{Name: EventSourceMappingUUID, Value: !Ref FanOutStoryStream}]
-      Statistic: SampleCount
-      Period: 300
-      ComparisonOperator: LessThanThreshold
-      Threshold: 1
-      EvaluationPeriods: 3
-      TreatMissingData: breaching
-
-  PushMessageSilentAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: ServeChat
-    Properties:
-      AlarmDescription: PushMessage is not reading its stream. Run afterwrite status.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: AWS/Lambda
-      MetricName: PolledEventCount
-      Dimensions: [{Name: EventSourceMappingUUID, Value: !Ref PushMessageStream}]
-      Statistic: SampleCount
-      Period: 300
-      ComparisonOperator: LessThanThreshold
-      Threshold: 1
-      EvaluationPeriods: 3
-      TreatMissingData: breaching
-
-  PushTripSilentAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: PushTrips
-    Properties:
-      AlarmDescription: PushTrip is not reading its stream. Run afterwrite status.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: AWS/Lambda
-      MetricName: PolledEventCount
-      Dimensions: [{Name: EventSourceMappingUUID, Value: !Ref PushTripStream}]
-      Statistic: SampleCount
-      Period: 300
-      ComparisonOperator: LessThanThreshold
-      Threshold: 1
-      EvaluationPeriods: 3
-      TreatMissingData: breaching
-
-  SmsQueueUnreadAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: Rentals
-    Properties:
-      AlarmDescription: Jobs wait in SmsQueue, and none is being read. Run afterwrite status.
-      AlarmActions: [!Ref AlarmTopic]
-      Metrics:
-        - {Id: worst, Expression: "IF(FILL(m2, 0) == 0, m1, 0)"}
-        - {Id: m1, ReturnData: false, MetricStat: {Period: 300, Stat: Minimum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateNumberOfMessagesVisible, Dimensions: [{Name: QueueName, Value: !GetAtt SmsQueue.QueueName}]}}}
-        - {Id: m2, ReturnData: false, MetricStat: {Period: 300, Stat: Sum, Metric: {Namespace: AWS/SQS, MetricName: NumberOfMessagesReceived, Dimensions: [{Name: QueueName, Value: !GetAtt SmsQueue.QueueName}]}}}
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 3
-      TreatMissingData: notBreaching
-
-  FanOutQueueUnreadAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: Chat
-    Properties:
-      AlarmDescription: Jobs wait in FanOutQueue, and none is being read. Run afterwrite status.
-      AlarmActions: [!Ref AlarmTopic]
-      Metrics:
-        - {Id: worst, Expression: "IF(FILL(m2, 0) == 0, m1, 0)"}
-        - {Id: m1, ReturnData: false, MetricStat: {Period: 300, Stat: Minimum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateNumberOfMessagesVisible, Dimensions: [{Name: QueueName, Value: !GetAtt FanOutQueue.QueueName}]}}}
-        - {Id: m2, ReturnData: false, MetricStat: {Period: 300, Stat: Sum, Metric: {Namespace: AWS/SQS, MetricName: NumberOfMessagesReceived, Dimensions: [{Name: QueueName, Value: !GetAtt FanOutQueue.QueueName}]}}}
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 3
-      TreatMissingData: notBreaching
-
-  EraseQueueUnreadAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: People
-    Properties:
-      AlarmDescription: Jobs wait in EraseQueue, and none is being read. Run afterwrite status.
-      AlarmActions: [!Ref AlarmTopic]
-      Metrics:
-        - {Id: worst, Expression: "IF(FILL(m2, 0) == 0, m1, 0)"}
-        - {Id: m1, ReturnData: false, MetricStat: {Period: 300, Stat: Minimum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateNumberOfMessagesVisible, Dimensions: [{Name: QueueName, Value: !GetAtt EraseQueue.QueueName}]}}}
-        - {Id: m2, ReturnData: false, MetricStat: {Period: 300, Stat: Sum, Metric: {Namespace: AWS/SQS, MetricName: NumberOfMessagesReceived, Dimensions: [{Name: QueueName, Value: !GetAtt EraseQueue.QueueName}]}}}
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 3
       TreatMissingData: notBreaching
 
   # Quiet hours hold a text in its queue for a night.
@@ -2469,35 +2400,40 @@ Resources:
       EvaluationPeriods: 1
       TreatMissingData: notBreaching
 
+  # SQS leaves a job out of the age above once it has been received three times. Such a job is
+  # counted by the function that puts it off.
+  LateJobsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A job is still being put off after an hour, or a text after a day. Run afterwrite status.
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: afterwrite
+      MetricName: LateJobs
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 300
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 3
+      DatapointsToAlarm: 1
+      TreatMissingData: notBreaching
+
+  # It counts dead letters, because their age is lost once they have been listed three times. It
+  # clears for ten minutes before noon UTC, so that it rings again on each day that they wait.
   DeadLettersAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: A job or a reminder run used up its retries. Run afterwrite failures list.
+      AlarmDescription: A job or a reminder run used up its retries, and expires within 14 days. Run afterwrite failures list.
       AlarmActions: [!Ref AlarmTopic]
       Metrics:
-        - {Id: worst, Expression: MAX(METRICS())}
+        - {Id: daily, Expression: "IF(HOUR(worst) == 11 AND MINUTE(worst) >= 50, 0, worst)"}
+        - {Id: worst, ReturnData: false, Expression: MAX(METRICS())}
         - !If [Rentals, {Id: m1, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateNumberOfMessagesVisible, Dimensions: [{Name: QueueName, Value: !GetAtt ScheduleDeadLetters.QueueName}]}}}, !Ref AWS::NoValue]
         - !If [Rentals, {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateNumberOfMessagesVisible, Dimensions: [{Name: QueueName, Value: !GetAtt SmsDeadLetters.QueueName}]}}}, !Ref AWS::NoValue]
         - !If [Chat, {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateNumberOfMessagesVisible, Dimensions: [{Name: QueueName, Value: !GetAtt FanOutDeadLetters.QueueName}]}}}, !Ref AWS::NoValue]
         - !If [People, {Id: m4, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateNumberOfMessagesVisible, Dimensions: [{Name: QueueName, Value: !GetAtt EraseDeadLetters.QueueName}]}}}, !Ref AWS::NoValue]
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
-      EvaluationPeriods: 1
-      TreatMissingData: notBreaching
-
-  ExpiringDeadLettersAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: A dead letter is a week old, and will expire. Run afterwrite failures redrive.
-      AlarmActions: [!Ref AlarmTopic]
-      Metrics:
-        - {Id: worst, Expression: MAX(METRICS())}
-        - !If [Rentals, {Id: m1, ReturnData: false, MetricStat: {Period: 3600, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Dimensions: [{Name: QueueName, Value: !GetAtt ScheduleDeadLetters.QueueName}]}}}, !Ref AWS::NoValue]
-        - !If [Rentals, {Id: m2, ReturnData: false, MetricStat: {Period: 3600, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Dimensions: [{Name: QueueName, Value: !GetAtt SmsDeadLetters.QueueName}]}}}, !Ref AWS::NoValue]
-        - !If [Chat, {Id: m3, ReturnData: false, MetricStat: {Period: 3600, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Dimensions: [{Name: QueueName, Value: !GetAtt FanOutDeadLetters.QueueName}]}}}, !Ref AWS::NoValue]
-        - !If [People, {Id: m4, ReturnData: false, MetricStat: {Period: 3600, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Dimensions: [{Name: QueueName, Value: !GetAtt EraseDeadLetters.QueueName}]}}}, !Ref AWS::NoValue]
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 604800
       EvaluationPeriods: 1
       TreatMissingData: notBreaching
 
@@ -2619,54 +2555,6 @@ Resources:
       DatapointsToAlarm: 1
       TreatMissingData: notBreaching
 
-  ApiStreamLagAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: ServeChat
-    Properties:
-      AlarmDescription: Stories or pushes are over five minutes behind. Run afterwrite status.
-      AlarmActions: [!Ref AlarmTopic]
-      Metrics:
-        - {Id: worst, Expression: MAX(METRICS())}
-        - {Id: m1, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref FanOutStory}]}}}
-        - {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref PushMessage}]}}}
-        - !If [PushTrips, {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref PushTrip}]}}}, !Ref AWS::NoValue]
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 300000
-      EvaluationPeriods: 3
-      TreatMissingData: notBreaching
-
-  ApiAbandonedBatchAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: ServeChat
-    Properties:
-      AlarmDescription: Lambda gave up on a batch of stories or pushes. Run afterwrite failures list.
-      AlarmActions: [!Ref AlarmTopic]
-      Metrics:
-        - {Id: worst, Expression: MAX(METRICS())}
-        - {Id: m1, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: OnFailureDestinationDeliveredEventCount, Dimensions: [{Name: EventSourceMappingUUID, Value: !Ref FanOutStoryStream}]}}}
-        - {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: OnFailureDestinationDeliveredEventCount, Dimensions: [{Name: EventSourceMappingUUID, Value: !Ref PushMessageStream}]}}}
-        - !If [PushTrips, {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: OnFailureDestinationDeliveredEventCount, Dimensions: [{Name: EventSourceMappingUUID, Value: !Ref PushTripStream}]}}}, !Ref AWS::NoValue]
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 1
-      TreatMissingData: notBreaching
-
-  ApiFailureDeliveryAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: ServeChat
-    Properties:
-      AlarmDescription: Lambda could not store a failed batch of stories or pushes. Check the failure bucket.
-      AlarmActions: [!Ref AlarmTopic]
-      Metrics:
-        - {Id: worst, Expression: MAX(METRICS())}
-        - {Id: m1, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref FanOutStory}]}}}
-        - {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref PushMessage}]}}}
-        - !If [PushTrips, {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref PushTrip}]}}}, !Ref AWS::NoValue]
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 1
-      TreatMissingData: notBreaching
-
   ApiServerErrorsAlarm:
     Type: AWS::CloudWatch::Alarm
     Condition: ServeApi
@@ -2701,6 +2589,7 @@ Resources:
 
   Dashboard:
     Type: AWS::CloudWatch::Dashboard
+    Condition: WithDashboard
     Properties:
       DashboardName: !Sub ${AWS::StackName}-${AWS::Region}
       DashboardBody: !Sub

@@ -3,6 +3,7 @@
 import json
 import math
 import time
+from datetime import timedelta
 
 import pytest
 
@@ -12,7 +13,7 @@ from afterwrite_prove import faults
 from tests.behaviour.cloudwatch import CloudWatch
 from tests.behaviour.writes import CHATS, TENANTS, group, let, message, payment, people
 from tests.template.resources import FUNCTIONS, events, of_type, the_one_in
-from tests.world.world import World
+from tests.world.world import START, World
 
 STREAM_READERS = [function for function, _ in events("DynamoDB")]
 QUEUES = {the_one_in(mapping["Queue"]): function for function, mapping in events("SQS")}
@@ -67,7 +68,7 @@ def offer_a_fresh_record(watch, function):
     watch.world.streams[function].shards[0].unread.append(record)
 
 
-@rings(for_its_group("FunctionErrorsAlarm"), FUNCTIONS)
+@rings(for_its_group("FunctionErrorsAlarm"), sorted(set(FUNCTIONS) - {"WatchMappings"}))
 def a_function_crashes_after_most_of_its_time(watch, function):
     began = time.time()
     watch.run(minutes=FUNCTIONS[function]["Timeout"] // 60)
@@ -75,7 +76,7 @@ def a_function_crashes_after_most_of_its_time(watch, function):
     watch.run(minutes=1)
 
 
-@rings("FunctionErrorsAlarm")
+@rings("BugsAlarm")
 def a_record_meets_a_bug(watch):
     watch.world.fail("BatchExecuteStatement", lambda call, answer: (200, {}), times=math.inf)
     pay()
@@ -95,7 +96,7 @@ def a_table_is_throttled(watch):
     watch.run(minutes=6)
 
 
-@rings(for_its_group("StreamLagAlarm"), STREAM_READERS)
+@rings("StreamLagAlarm", STREAM_READERS)
 def a_stream_falls_behind(watch, function):
     keep_failing(watch, function)
     watch.run(minutes=9)
@@ -108,33 +109,47 @@ def keep_failing(watch, function):
     offer_a_fresh_record(watch, function)
 
 
-@rings(for_its_group("AbandonedBatchAlarm"), STREAM_READERS)
-def lambda_gives_up(watch, function):
-    watch.world.streams[function].settings["MaximumRetryAttempts"] = 1
-    keep_failing(watch, function)
-    watch.run(minutes=1)
+@rings("AbandonedBatchAlarm")
+def lambda_gives_up(watch):
+    watch.world.streams["PropagateTrip"].settings["MaximumRetryAttempts"] = 1
+    keep_failing(watch, "PropagateTrip")
+    watch.run(minutes=6)
 
 
-@rings(for_its_group("FailureDeliveryAlarm"), STREAM_READERS)
-def lambda_gives_up_with_nowhere_to_store(watch, function):
+@rings("WatchFailingAlarm")
+def lambda_has_nowhere_to_store_a_batch(watch):
     watch.bucket_is_gone = True
-    watch.world.streams[function].settings["MaximumRetryAttempts"] = 1
-    keep_failing(watch, function)
-    watch.run(minutes=1)
-
-
-@rings(lambda function: f"{function}SilentAlarm", STREAM_READERS)
-def a_stream_mapping_is_disabled(watch, function):
-    watch.run(minutes=1)
-    watch.world.streams[function].enabled = False
     watch.run(minutes=20, every=300)
 
 
-@rings(lambda queue: f"{queue}UnreadAlarm", QUEUES)
-def a_queue_mapping_is_disabled(watch, queue):
-    watch.world.queue_mappings[QUEUES[queue]].enabled = False
-    watch.world.services.queues[queue].send("{}")
+@rings("WatchFailingAlarm")
+def the_watch_is_never_started(watch):
+    watch.timer_is_on = False
     watch.run(minutes=20, every=300)
+
+
+@rings("StoppedMappingAlarm", [*STREAM_READERS, *QUEUES.values()])
+def a_mapping_is_disabled(watch, function):
+    (watch.world.streams | watch.world.queue_mappings)[function].enabled = False
+    watch.run(minutes=15, every=300)
+
+
+@rings("StoppedMappingAlarm")
+def a_mapping_is_deleted(watch):
+    watch.mappings.popitem()
+    watch.run(minutes=15, every=300)
+
+
+@rings("StoppedMappingAlarm")
+def a_mapping_may_not_read_its_stream(watch):
+    watch.last_result = "PROBLEM: The provided execution role does not have permissions"
+    watch.run(minutes=15, every=300)
+
+
+@rings("StoppedMappingAlarm")
+def a_table_is_given_a_new_stream(watch):
+    watch.ended_streams.add(watch.world.streams["FanOutMessage"].settings["EventSourceArn"])
+    watch.run(minutes=15, every=300)
 
 
 @rings(lambda queue: "SmsBacklogAlarm" if queue == "SmsQueue" else "JobBacklogAlarm", QUEUES)
@@ -150,10 +165,25 @@ def a_job_is_a_dead_letter(watch, queue):
     watch.run(minutes=1)
 
 
-@rings("ExpiringDeadLettersAlarm", DEAD_LETTERS)
-def a_dead_letter_is_left_for_a_week(watch, queue):
-    watch.world.services.queues[queue].send("{}")
-    watch.run(hours=8 * 24, every=86400)
+@rings("DeadLettersAlarm")
+def a_dead_letter_is_listed_three_times_and_left(watch):
+    queue = watch.world.services.queues["SmsDeadLetters"]
+    queue.send("{}")
+    queue.messages[0].receives = 3
+    watch.run(minutes=1)
+    for day in (1, 2):
+        watch.world.move_to(START + timedelta(days=day, minutes=-15))
+        watch.run(minutes=20)
+    assert watch.rung["DeadLettersAlarm"] == 3
+
+
+@rings("LateJobsAlarm")
+def a_job_is_hidden_again_and_again(watch):
+    pytest.xfail("the runner does not count LateJobs yet")
+    watch.world.throttle("AccountsTable", seconds=2 * 3600)
+    watch.world.services.queues["EraseQueue"].send(sample("EraseAccount")["Records"][0]["body"])
+    watch.run(minutes=75, every=300)
+    assert "JobBacklogAlarm" not in watch.rung  # SQS's own metric has lost sight of it
 
 
 @rings("UnknownTextsAlarm")
@@ -232,7 +262,7 @@ def test_every_alarm_has_a_trouble_and_tells_the_topic_what_to_do():
     for alarm in alarms.values():
         assert the_one_in(alarm["AlarmActions"]) == "AlarmTopic"
         assert alarm["AlarmDescription"]
-        assert len(alarm.get("Metrics", [])) <= 1 + 10  # CloudWatch's limit, and the expression
+        assert str(alarm).count("MetricStat") <= 10  # CloudWatch's limit
 
 
 def test_none_rings_on_a_healthy_stack(watch):
@@ -242,4 +272,12 @@ def test_none_rings_on_a_healthy_stack(watch):
     watch.world.fire_schedule()
     watch.run(minutes=30)
     assert watch.world.services.texts
-    assert watch.rung == set()
+    assert not watch.rung
+
+
+def test_a_mapping_that_a_deploy_pauses_rings_nothing(watch):
+    watch.world.streams["FanOutMessage"].enabled = False
+    watch.run(minutes=2)
+    watch.world.streams["FanOutMessage"].enabled = True
+    watch.run(minutes=15)
+    assert not watch.rung

@@ -19,7 +19,7 @@ OLD = {"paidOn": "2026-02-04"}
 
 @pytest.fixture
 def adopted():
-    with World(AdoptedAt="2027-01-01") as world:
+    with World(AdoptedAt="2027-01-01T00:00") as world:
         yield world
 
 

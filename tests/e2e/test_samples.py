@@ -23,7 +23,7 @@ def invoke(stack, function):
 
 
 def test_no_sample_is_left_out():
-    assert {*EFFECTS, "AuthorizeSocket"} == set(FUNCTIONS)
+    assert {*EFFECTS, "AuthorizeSocket", "WatchMappings"} == set(FUNCTIONS)
 
 
 @pytest.mark.parametrize("function", EFFECTS)

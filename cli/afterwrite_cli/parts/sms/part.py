@@ -19,13 +19,15 @@ class _Sms(Part):
     position = 2
     switch = "EnableRentals"
     functions = ("UpdateTenantStatus",)  # other projects have a SendSms too
-    local_defaults = MappingProxyType({"QuietHours": "off"})
+    local_defaults = MappingProxyType({"QuietHours": "off", "SmsPerSecond": "20"})
     commands = (Command("sms", f"{__package__}.commands", "Texts, and what became of each."),)
 
     def check_settings(self, parameters: Mapping[str, str]) -> None:
         from afterwrite.sms.settings import Sending
+        from afterwrite_cli.parts.sms.wording_size import check_wordings_fit
 
         Sending.from_parameters(parameters)
+        check_wordings_fit(parameters)
 
     def status(self, stack: Stack) -> Report:
         from afterwrite_cli.parts.sms.status import report
