@@ -1,6 +1,10 @@
+import gc
 import os
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+import botocore.session
 import pytest
 from hypothesis import settings
 
@@ -10,6 +14,23 @@ CORPUS = Path(__file__).parents[2] / "shared" / "corpus"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# Each test makes new AWS clients. With one loader, they read each service's model only once.
+botocore.session.create_loader = cache(botocore.session.create_loader)
+
+
+def pytest_configure(config):
+    """Make a folder for what the workers of one run share. They inherit the variable."""
+    gc.set_threshold(50_000)
+    if not hasattr(config, "workerinput"):
+        folder = TemporaryDirectory(prefix="afterwrite-tests-")
+        config.add_cleanup(folder.cleanup)
+        os.environ["TEST_RUN_FOLDER"] = str(Path(folder.name).resolve())
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector from going through every imported library, time after time."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

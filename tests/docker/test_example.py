@@ -4,13 +4,13 @@ import json
 import shutil
 
 from afterwrite_cli import project
-from tests.e2e.local_stack import LocalStack
+from tests.e2e.local_stack import SpawningStack
 
 
 def test_the_examples_sample_has_its_effect(image, tmp_path):
     shutil.copytree(project.ROOT / "examples/orders-by-product", tmp_path, dirs_exist_ok=True)
     (tmp_path / "function/requirements.txt").write_text(str(project.ROOT / "library"))
-    stack = LocalStack(tmp_path / ".afterwrite", cwd=tmp_path)
+    stack = SpawningStack(tmp_path / ".afterwrite", cwd=tmp_path)
     try:
         stack.up()
         run = stack.run("sam-invoke", "KeepLines", "-e", "events/KeepLines.json", "--image", image)

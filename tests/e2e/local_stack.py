@@ -2,17 +2,24 @@
 
 import json
 import os
+import shutil
+import socket
 import subprocess
 import sys
 from contextlib import contextmanager
 from functools import cache, cached_property
+from pathlib import Path
+from unittest.mock import patch
 
 import boto3
+from filelock import FileLock
 
-from afterwrite_cli.local import streams
-from afterwrite_cli.local.emulator import Emulator
+from afterwrite_cli.local import sam_invoke, streams
+from afterwrite_cli.local.emulator import HOST, Emulator
 from afterwrite_cli.local.home import STACK_NAME, Home
+from afterwrite_cli.stack import connect_local
 from tests.e2e import privacy
+from tests.e2e.command import run_here
 
 COMMAND = [sys.executable, "-m", "afterwrite_cli"]
 # No test may meet the daily run, whatever the time of day.
@@ -34,18 +41,14 @@ class LocalStack:
         return os.environ | {"AFTERWRITE_HOME": str(self.home.path)}
 
     def run(self, *arguments, expect=0):
-        """The finished process. `expect=None` accepts any exit status."""
-        process = subprocess.run(
-            [*COMMAND, *map(str, arguments)],
-            env=self.environment,
-            cwd=self.cwd,
-            capture_output=True,
-            text=True,
-            check=False,
-        )
+        """Run `afterwrite`, and return its status and output. `expect=None` accepts any status."""
+        process = self.execute(list(map(str, arguments)))
         assert expect in (None, process.returncode), process.stdout + process.stderr
         assert "Traceback" not in process.stderr, process.stderr
         return process
+
+    def execute(self, arguments):
+        return run_here(arguments, self.environment, self.cwd)
 
     def json(self, *arguments, expect=0):
         return json.loads(self.run(*arguments, "--json", expect=expect).stdout)
@@ -123,11 +126,61 @@ class LocalStack:
             client.update_event_source_mapping(UUID=mapping["UUID"], Enabled=enabled)
 
 
+class SpawningStack(LocalStack):
+    """Runs each command in a new process: for other code, or for a child's own output."""
+
+    def execute(self, arguments):
+        return subprocess.run(
+            [*COMMAND, *arguments],
+            env=self.environment,
+            cwd=self.cwd,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+
+
+def _first_deploy():
+    """The home of a stopped, unused stack. Whichever worker first needs it deploys it."""
+    first = LocalStack(Path(os.environ["TEST_RUN_FOLDER"], "first-deploy"))
+    with FileLock(first.home.path.with_suffix(".lock")):
+        if not first.home.sam_env.exists():
+            try:
+                first.up(**PARAMETERS)
+            finally:
+                first.run("down")
+    return first.home
+
+
+def _start_from_copy(stack, first):
+    """Leave `stack` as `up` would have, in a fifth of the time."""
+    shutil.copytree(first.path, stack.home.path, dirs_exist_ok=True)
+    with socket.create_server((HOST, 0)) as probe:
+        port = probe.getsockname()[1]
+    for file in stack.home.data.glob("state/*.json"):
+        file.write_text(file.read_text().replace(f"{HOST}:{first.read().port}", f"{HOST}:{port}"))
+    stack.home.save(port=port)
+    stack.emulator.start(outlive_us=True)
+    if stack.home.read().port != port:  # someone took it meanwhile
+        stack.up()
+    with patch.dict(os.environ):
+        sam_invoke.write_env_file(connect_local(stack.home), stack.home)
+    stack.env = stack.json("env")
+
+
 @contextmanager
-def running(folder, **parameters):
-    stack = LocalStack(folder)
+def running(folder, kind=LocalStack, **parameters):
+    """A new stack of our template. At its end, its logs are checked for anything private.
+
+    With no parameters it is a copy of the run's first deploy, which is much the cheaper.
+    """
+    stack = kind(folder)
     try:
-        stack.up(**PARAMETERS | parameters)
+        if parameters or kind is not LocalStack:
+            shutil.copytree(_first_deploy().build, stack.home.build)
+            stack.up(**PARAMETERS | parameters)
+        else:
+            _start_from_copy(stack, _first_deploy())
         yield stack
         privacy.check(stack)
     finally:

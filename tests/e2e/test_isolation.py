@@ -8,7 +8,7 @@ import pytest
 
 from afterwrite_cli.local.emulator import Emulator
 from afterwrite_cli.local.home import STACK_NAME, Home
-from tests.e2e.local_stack import running
+from tests.e2e.local_stack import SpawningStack, running
 from tests.e2e.writes import epoch, put, tenant
 
 SERVICES = ("CLOUDFORMATION", "DYNAMODB", "LAMBDA", "S3", "SNS", "SQS", "STS")
@@ -39,13 +39,15 @@ def decoy(tmp_path):
         server.shutdown()
 
 
-def test_only_an_explicit_stack_name_follows_the_shells_settings(decoy, tmp_path, monkeypatch):
+def test_only_an_explicit_stack_name_follows_the_shells_settings(decoy, tmp_path):
     requests, shell = decoy
-    monkeypatch.setattr(
-        "tests.e2e.local_stack.LocalStack.environment",
-        property(lambda stack: os.environ | shell | {"AFTERWRITE_HOME": str(stack.home.path)}),
-    )
-    with running(tmp_path / "home") as stack:
+
+    class InAMisleadingShell(SpawningStack):
+        @property
+        def environment(self):
+            return super().environment | shell
+
+    with running(tmp_path / "home", InAMisleadingShell) as stack:
         stack.run("seed")
         stack.run("rentals", "pay", "ada", "elm-12", "1200", "--covers", "year")
         for command in (["reminders"], ["status"], ["verify"], ["failures", "list"]):

@@ -13,7 +13,7 @@ import requests
 
 from afterwrite_cli import project
 from tests.e2e import writes
-from tests.e2e.local_stack import PARAMETERS, LocalStack
+from tests.e2e.local_stack import PARAMETERS, LocalStack, SpawningStack
 from tests.e2e.writes import home, payment, put, statuses, tenant
 
 RELEASE = "3d8248d"
@@ -25,7 +25,7 @@ READS = [
 ]
 
 
-class ReleasedStack(LocalStack):
+class ReleasedStack(SpawningStack):
     @property
     def environment(self):
         code = os.pathsep.join(str(self.cwd / folder) for folder in ("layers", "cli"))

@@ -15,7 +15,7 @@ from ministack.core import iam_actions
 from ministack.services import apigateway, dynamodb, lambda_svc, sqs
 from ministack.services.cloudformation import changesets, engine, provisioners
 
-from afterwrite_cli.local.emulator import BACKLOG_PATH
+from afterwrite_cli.local.home import BACKLOG_PATH
 from afterwrite_prove.services.emulator import correct_dynamodb
 from afterwrite_prove.triggers import filters
 

@@ -17,11 +17,10 @@ from typing import Any
 import psutil
 
 from afterwrite.core import aws
-from afterwrite_cli.local.home import CREDENTIAL, REGION, Home
+from afterwrite_cli.local.home import BACKLOG_PATH, CREDENTIAL, REGION, Home
 from afterwrite_cli.output import Refusal
 
 HOST = "127.0.0.1"
-BACKLOG_PATH = "/_afterwrite/backlog"
 _SERVER = "afterwrite_cli.local.server"
 _FILE_TIME_SLACK = 1  # a file system may keep times to the second
 

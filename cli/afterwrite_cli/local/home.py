@@ -12,6 +12,7 @@ STACK_NAME = "afterwrite"
 REGION = "us-east-1"
 ACCOUNT = "000000000000"
 CREDENTIAL = "test"
+BACKLOG_PATH = "/_afterwrite/backlog"  # where the emulator says what its mappings have left to do
 
 
 class State(BaseModel):

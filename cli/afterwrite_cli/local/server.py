@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ministack import app
 
-from afterwrite_cli.local import corrections
+from afterwrite_cli.local import cold_starts, corrections
 from afterwrite_cli.local.home import Home
 from afterwrite_cli.local.saving import Saver
 
@@ -29,5 +29,6 @@ if __name__ == "__main__":
         Saver(Home(Path(sys.argv[1]))).install()
     del sys.argv[1:]
     corrections.install()
+    cold_starts.install()
     gc.set_threshold(50_000)  # nearly all that it holds is data that stays
     app.main()
