@@ -9,6 +9,8 @@ import sys
 from contextlib import ExitStack, chdir, redirect_stderr, redirect_stdout
 from unittest.mock import patch
 
+import boto3
+
 from afterwrite.core import aws
 from afterwrite_cli import project
 from afterwrite_cli.main import main
@@ -18,14 +20,15 @@ def run_here(arguments, environment, cwd=None):
     """Call the command's entry point, and return what `subprocess.run` would have."""
     stdout, stderr = (io.TextIOWrapper(io.BytesIO(), "utf-8", "backslashreplace") for _ in range(2))
     with ExitStack() as restore:
-        restore.callback(aws.reconnect)
         restore.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
         restore.enter_context(patch.dict(os.environ, environment, clear=True))
         restore.enter_context(patch.multiple(sys, argv=["", *arguments], stdin=io.StringIO()))
         restore.enter_context(chdir(cwd or "."))
         restore.enter_context(redirect_stdout(stdout))
         restore.enter_context(redirect_stderr(stderr))
-        aws.reconnect()
+        # A new process has no AWS clients yet.
+        restore.enter_context(patch.object(boto3, "DEFAULT_SESSION", None))
+        restore.enter_context(patch.object(aws, "_clients", {}))
         if cwd:  # another project, whose template a test may have changed
             project.template.cache_clear()
         status = contextvars.Context().run(_exit_status)

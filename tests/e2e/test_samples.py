@@ -37,3 +37,9 @@ def test_a_sample_has_its_effect(stack, function):
 def test_the_authorizers_sample_is_denied(stack):
     (statement,) = invoke(stack, "AuthorizeSocket")["policyDocument"]["Statement"]
     assert statement["Effect"] == "Deny"
+
+
+def test_the_watch_finds_every_mapping_running(stack):
+    mappings = stack.client("lambda").list_event_source_mappings()["EventSourceMappings"]
+    found = invoke(stack, "WatchMappings")
+    assert found == {"watched": len(mappings), "stopped": {}, "abandonedBatches": 0}

@@ -26,6 +26,8 @@ def install() -> None:
     correct_dynamodb()
     wrap(iam_actions, "dynamodb_transaction_checks", _authorize_each_statement)
     wrap(iam_actions, "extract_iam_action", _authorize_sqs_batches)
+    wrap(iam_actions, "_lambda_action", _authorize_one_mapping)
+    wrap(iam_actions, "extract_resource_arn", _authorize_the_stream)
     wrap(lambda_svc, "_execute_function", _retry_reported_failures)
     wrap(lambda_svc, "_sqs_esm_concurrency", _read_concurrency_as_number)
     wrap(lambda_svc, "_match_esm_filter", _filter_as_aws_does)
@@ -61,6 +63,21 @@ def _authorize_sqs_batches(original: Original, service: str, *request: Any) -> A
     """On AWS, sqs:SendMessage also covers SendMessageBatch, and so on."""
     action = original(service, *request)
     return action.removesuffix("Batch") if service == "sqs" and action else action
+
+
+def _authorize_one_mapping(original: Original, method: str, path: str) -> Any:
+    """On AWS, reading one mapping needs its own action, and not the one that lists them all."""
+    action = original(method, path)
+    is_one = action == "ListEventSourceMappings" and not path.rstrip("/").endswith("mappings")
+    return "GetEventSourceMapping" if is_one else action
+
+
+def _authorize_the_stream(
+    original: Original, service: str, method: str, path: str, headers: Any, body: bytes, *rest: Any
+) -> Any:
+    """On AWS, a call that names a stream is allowed by that stream's ARN."""
+    stream = json.loads(body or "{}").get("StreamArn") if service == "dynamodbstreams" else None
+    return stream or original(service, method, path, headers, body, *rest)
 
 
 def _table_of(statement: str) -> str:
