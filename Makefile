@@ -1,8 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# A file's tests share their fixtures, so one worker runs them. tests/conftest.py orders the files.
+PYTEST := $(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 export SAM_CLI_TELEMETRY := 0
+# The tests start many processes, and each would compile our code again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help setup demo test test-docker lint format soak bench sam-invoke
+.PHONY: help setup demo test-quick test test-slow test-docker format soak bench sam-invoke
+.PHONY: lint lint-types lint-template lint-imports lint-style
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' Makefile
@@ -18,18 +23,33 @@ setup: .venv/installed ## Build .venv, with afterwrite and sam in it
 demo: setup ## Watch table writes take effect on a throwaway local stack
 	@$(BIN)/afterwrite demo
 
-test: lint ## Lint, then the unit, proof and end-to-end tests
-	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
+test-quick: setup ## The unit and rule tests, in under a minute
+	$(PYTEST) -m 'not slow' tests/unit tests/template
+
+test: lint ## Lint, then every test but the slowest
+	$(PYTEST) -m 'not slow'
+
+test-slow: setup ## The slowest tests: upgrades, real builds, long histories
+	$(PYTEST) -m slow
 
 test-docker: setup ## Every sample through the real sam local invoke. Needs Docker. IMAGE=name chooses the image
 	INVOKE_IMAGE=$(IMAGE) $(BIN)/pytest -q -rs tests/docker
 
 lint: setup ## ruff, strict mypy, import directions and the template
+	@$(MAKE) --no-print-directory --jobs=4 lint-types lint-template lint-imports lint-style
+
+lint-types:
+	$(BIN)/mypy
+
+lint-template:
+	$(BIN)/sam validate --lint --region us-east-1
+
+lint-imports:
+	$(BIN)/lint-imports --no-logo
+
+lint-style:
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy
-	$(BIN)/lint-imports --no-logo
-	$(BIN)/sam validate --lint --region us-east-1
 
 format: setup ## Format the code, and apply ruff's safe fixes
 	$(BIN)/ruff check --fix

@@ -28,6 +28,11 @@ def pytest_configure(config):
         os.environ["TEST_RUN_FOLDER"] = str(Path(folder.name).resolve())
 
 
+def pytest_collection_modifyitems(items):
+    """Put the folders with long files first, so that the workers finish together."""
+    items.sort(key=lambda item: item.path.parent.name not in ("e2e", "proof"))
+
+
 def pytest_collection_finish():
     """Spare the garbage collector from going through every imported library, time after time."""
     gc.freeze()

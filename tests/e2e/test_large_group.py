@@ -1,9 +1,12 @@
+import pytest
+
 from afterwrite_cli.local.emulator import wait_until
 from afterwrite_cli.stack import queue_depth
 from tests.e2e import writes
 from tests.e2e.local_stack import running
 
 
+@pytest.mark.slow
 def test_one_message_reaches_10000_members_once_and_holds_up_no_other_chat(tmp_path):
     members = [f"member-{n}" for n in range(10_000)]
     with running(tmp_path) as stack:
