@@ -3,6 +3,7 @@
 import json
 import math
 import time
+from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
@@ -12,7 +13,7 @@ from afterwrite_cli import project
 from afterwrite_prove import faults
 from tests.behaviour.cloudwatch import CloudWatch
 from tests.behaviour.writes import CHATS, TENANTS, group, let, message, payment, people
-from tests.template.resources import FUNCTIONS, events, of_type, the_one_in
+from tests.template.resources import FUNCTIONS, TEMPLATE, events, of_type, the_one_in
 from tests.world.world import START, World
 
 STREAM_READERS = [function for function, _ in events("DynamoDB")]
@@ -23,13 +24,19 @@ OF_THE_API = {"Api", "AuthorizeSocket", "TrackSocket", "FanOutStory", "PushMessa
 TROUBLES = []
 
 
-@pytest.fixture
-def watch(monkeypatch):
-    with World(EnableApi="true") as world:
+@contextmanager
+def watched(monkeypatch, **parameters):
+    with World(EnableApi="true", **parameters) as world:
         # Powertools read this variable when the tests imported the layer, before it was set.
         service = world.environment["POWERTOOLS_SERVICE_NAME"]
         monkeypatch.setattr(telemetry._metrics.provider, "service", service)
         yield CloudWatch(world)
+
+
+@pytest.fixture
+def watch(monkeypatch):
+    with watched(monkeypatch) as watch:
+        yield watch
 
 
 def rings(alarm, cases=(None,)):
@@ -179,7 +186,6 @@ def a_dead_letter_is_listed_three_times_and_left(watch):
 
 @rings("LateJobsAlarm")
 def a_job_is_hidden_again_and_again(watch):
-    pytest.xfail("the runner does not count LateJobs yet")
     watch.world.throttle("AccountsTable", seconds=2 * 3600)
     watch.world.services.queues["EraseQueue"].send(sample("EraseAccount")["Records"][0]["body"])
     watch.run(minutes=75, every=300)
@@ -281,3 +287,13 @@ def test_a_mapping_that_a_deploy_pauses_rings_nothing(watch):
     watch.world.streams["FanOutMessage"].enabled = True
     watch.run(minutes=15)
     assert not watch.rung
+
+
+def test_a_backlog_at_the_default_rate_of_texts_goes_out_and_rings_nothing(monkeypatch):
+    rate = str(TEMPLATE["Parameters"]["SmsPerSecond"]["Default"])
+    with watched(monkeypatch, SmsPerSecond=rate) as watch:
+        for number in range(25):
+            pay(f"t{number}")
+        watch.run(minutes=2)
+        times = [text.at for text in watch.world.services.texts]
+        assert len(times) == 25 and max(times) - min(times) >= 23 and not watch.rung

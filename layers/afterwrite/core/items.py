@@ -3,12 +3,12 @@
 import base64
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from boto3.dynamodb.types import TypeDeserializer, TypeSerializer
+from boto3.dynamodb.types import Binary
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
@@ -16,6 +16,7 @@ Item = dict[str, Any]
 
 MAX_ITEM_BYTES = 400 * 1024
 _MAX_KEY_PART_BYTES = 300
+_NUMBERS = (int, Decimal, float)
 
 
 class Model(BaseModel):
@@ -33,52 +34,85 @@ class Model(BaseModel):
         return self.model_dump(by_alias=True, exclude_none=True)
 
 
-# boto3's own decimal context refuses numbers that DynamoDB holds, such as 1 and 40 zeros.
-class _Serializer(TypeSerializer):
-    def serialize(self, value: Any) -> Any:
-        if isinstance(value, date):
-            value = value.isoformat()
-        return super().serialize(Decimal(str(value)) if isinstance(value, float) else value)
-
-    def _serialize_n(self, value: Any) -> str:
-        return str(value)
-
-
-class _Deserializer(TypeDeserializer):
-    def _deserialize_n(self, value: Any) -> Decimal:
-        return Decimal(value)
-
-    def _deserialize_b(self, value: Any) -> Any:
-        # The SDK hands over bytes. A stream record is JSON, and holds base64.
-        return base64.b64decode(value) if isinstance(value, str) else value
-
-
-_serializer = _Serializer()
-_deserializer = _Deserializer()
-
-
 def wire_value(value: Any) -> Any:
-    """The commonest types skip boto3's chain of type tests."""
-    if type(value) is str:
+    """Give a Python value in DynamoDB's typed form, such as {"S": "Ada"}. A date becomes text.
+
+    boto3's serializer is not used: it is slower, and refuses floats and some numbers that DynamoDB
+    holds, such as 1 and 40 zeros.
+    """
+    if isinstance(value, str):
         return {"S": value}
-    return {"N": str(value)} if type(value) is int else _serializer.serialize(value)
+    if type(value) is int:  # the commonest number, and no bool
+        return {"N": str(value)}
+    if isinstance(value, bool):
+        return {"BOOL": value}
+    if isinstance(value, _NUMBERS):
+        return {"N": str(value)}
+    if value is None:
+        return {"NULL": True}
+    if isinstance(value, date):
+        return {"S": value.isoformat()}
+    if isinstance(value, bytes | bytearray | Binary):
+        return {"B": bytes(value)}  # type: ignore[arg-type]
+    return _wire_collection(value)
+
+
+def _wire_collection(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {"M": to_wire(value)}
+    if isinstance(value, list | tuple):
+        return {"L": list(map(wire_value, value))}
+    if isinstance(value, Set):
+        members = list(map(wire_value, value))
+        for kind in "NSB":
+            if all(kind in member for member in members):
+                return {f"{kind}S": [member[kind] for member in members]}
+    raise TypeError(f"DynamoDB cannot store this {type(value).__name__}")
+
+
+def _binary(value: str | bytes) -> bytes:
+    # The SDK hands over bytes. A stream record is JSON, and holds base64.
+    return base64.b64decode(value) if isinstance(value, str) else value
+
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "S": lambda text: text,
+    "N": Decimal,
+    "B": _binary,
+    "BOOL": lambda flag: flag,
+    "NULL": lambda _: None,
+    "SS": set,
+    "NS": lambda numbers: set(map(Decimal, numbers)),
+    "BS": lambda values: set(map(_binary, values)),
+    "L": lambda values: list(map(_python_value, values)),
+    "M": lambda image: from_wire(image),
+}
+
+
+def _python_value(typed: Mapping[str, Any]) -> Any:
+    for kind in typed:
+        if read := _READERS.get(kind):
+            return read(typed[kind])
+    raise TypeError("a value has none of DynamoDB's types")
 
 
 def to_wire(item: Mapping[str, Any]) -> Item:
+    """Give an item in DynamoDB's typed form."""
     return {name: wire_value(value) for name, value in item.items()}
 
 
 def from_wire(image: Mapping[str, Any]) -> Item:
-    return {name: _deserializer.deserialize(value) for name, value in image.items()}
+    """Give a typed item, from the SDK or from a stream record, as plain values."""
+    return {name: _python_value(value) for name, value in image.items()}
 
 
 def as_stored(item: Mapping[str, Any]) -> Item:
-    """As a read would give it back: a date as text, and every number as a Decimal."""
+    """Give an item as a read would return it: dates as text, and numbers as Decimals."""
     return from_wire(to_wire(item))
 
 
 def as_json_value(value: Any) -> Any:
-    """Numbers as int or float, sets as sorted lists, and bytes as base64."""
+    """Make a value fit JSON: numbers as int or float, sets as sorted lists, bytes as base64."""
     if isinstance(value, Mapping):
         return {name: as_json_value(inner) for name, inner in value.items()}
     if isinstance(value, list | set):
@@ -89,7 +123,7 @@ def as_json_value(value: Any) -> Any:
 
 
 def size_of(value: Any) -> int:
-    """Bytes as DynamoDB counts them, or a few more."""
+    """Estimate a value's bytes as DynamoDB counts them. It errs by a few too many."""
     if isinstance(value, str):
         return len(value.encode())
     if isinstance(value, bytes):
@@ -104,26 +138,27 @@ def size_of(value: Any) -> int:
 
 
 def key_in(item: Item) -> Item:
-    """The primary key, in any table whose keys are PK and SK."""
+    """Give an item's primary key, in any table whose keys are PK and SK."""
     return {"PK": item["PK"], "SK": item["SK"]}
 
 
 def place_of(item: Item) -> tuple[str, str]:
-    """The same, as something to look items up by."""
+    """Give an item's PK and SK as a pair, which can be a dictionary's key."""
     return item["PK"], item["SK"]
 
 
 def by_place(items: Iterable[Item]) -> dict[tuple[str, str], Item]:
+    """Index items by their PK and SK."""
     return {place_of(item): item for item in items}
 
 
 def digest(*parts: str) -> str:
-    """A short, stable id for a cause."""
+    """Make a short id that is always the same for the same parts."""
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]
 
 
 def compose_key(*parts: str) -> str:
-    """Join with `#`. Different parts give different keys, and up to three fit any key."""
+    """Join parts with `#`. Different parts give different keys, and up to three fit any key."""
     return "#".join(map(_key_part, parts))
 
 

@@ -73,10 +73,12 @@ def run_queue(
     *,
     queue: Queue | None = None,
     side_by_side: bool = False,
+    late_after: float = 3600,
 ) -> Response:
     """Apply each job on its own. Only those that did not finish come back.
 
-    With their `queue`, they come back in seconds, and not after its visibility timeout.
+    With their `queue`, they come back in seconds, and not after its visibility timeout. One that
+    comes back when it is over `late_after` seconds old is counted as late, for an alarm.
     """
     batch = Batch(
         context.function_name, parse, lambda work: apply(work[0]), bool(event.get("redrive"))
@@ -86,6 +88,8 @@ def run_queue(
         try:
             batch.run([record])
         except Exception as error:
+            if _seconds_queued(record) > late_after and not batch.is_redrive:
+                count("LateJobs")
             return _put_off(batch, record, error, queue)
         return True
 
@@ -153,6 +157,11 @@ def _put_off(batch: Batch[T], record: Record, fault: Exception, queue: Queue | N
         if queue:
             queue.hide(record.get("receiptHandle", ""), _seconds_to_wait(fault, receives))
     return False
+
+
+def _seconds_queued(record: Record) -> float:
+    sent_at = record.get("attributes", {}).get("SentTimestamp")
+    return time.time() - int(sent_at) / 1000 if sent_at else 0
 
 
 def _seconds_to_wait(fault: Exception, receives: int) -> int:

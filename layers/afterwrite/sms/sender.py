@@ -49,7 +49,8 @@ def send_texts(event: Event, context: LambdaContext, last_check: LastCheck) -> R
     pacer = Pacer(outbox.records, sending.sms_per_second, len(event.get("Records", [])))
     sender = Sender(outbox.records, sending, pacer, last_check)
     try:
-        return run_queue(event, context, _parse, sender.send, queue=outbox.jobs)
+        # Quiet hours hold a text for a night, so it is late only after a day.
+        return run_queue(event, context, _parse, sender.send, queue=outbox.jobs, late_after=86400)
     finally:
         sns.hang_up()
 

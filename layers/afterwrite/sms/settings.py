@@ -21,7 +21,7 @@ class Sending(Settings):
     india_template_ids: dict[str, str] = {}  # noqa: RUF012 (pydantic copies it)
     origination_number: str | None = None
     phone_region: str | None = None
-    sms_per_second: float = Field(default=20, ge=1)
+    sms_per_second: float = Field(default=1, ge=1)
     quiet_hours: tuple[int, int] | None = None
     time_zone: TimeZone = ZoneInfo("UTC")
 

@@ -1,5 +1,8 @@
+from datetime import date
 from decimal import Decimal
 
+import pytest
+from boto3.dynamodb.types import TypeSerializer
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -13,6 +16,8 @@ scalars = (
     | st.binary()
     | st.decimals(allow_nan=False, allow_infinity=False, places=3)
     | st.sets(st.text(), min_size=1)
+    | st.sets(st.binary(), min_size=1)
+    | st.sets(st.integers(-999, 999), min_size=1)
 )
 values = st.recursive(
     scalars, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner), max_leaves=6
@@ -39,6 +44,22 @@ def test_three_parts_of_any_length_fit_a_sort_key():
 @given(st.dictionaries(st.text(), values, max_size=3))
 def test_an_item_survives_the_wire(item):
     assert from_wire(to_wire(item)) == item
+
+
+@given(values.filter(lambda value: "Decimal" not in repr(value)))
+def test_the_wire_form_is_the_sdks(value):
+    assert to_wire({"a": value})["a"] == TypeSerializer().serialize(value)
+
+
+def test_dates_and_floats_are_stored_at_any_depth():
+    stored = from_wire(to_wire({"a": [{"on": date(2027, 1, 4), "rent": 0.1}]}))
+    assert stored == {"a": [{"on": "2027-01-04", "rent": Decimal("0.1")}]}
+
+
+@pytest.mark.parametrize("value", [object(), {1, "a"}])
+def test_what_dynamodb_cannot_store_is_refused(value):
+    with pytest.raises(TypeError):
+        to_wire({"a": value})
 
 
 def test_a_number_beyond_the_sdks_precision_survives_the_wire():
