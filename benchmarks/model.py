@@ -32,14 +32,17 @@ class Model(World):
         self.settle()
         self.wait(_BETWEEN_WRITES)
         self.used = used = self.meter()
+        began = time.time()
         act()
         self.settle()
+        used["seconds"] = time.time() - began
         return Counter(used)
 
     def start_function(self, function, event, finished, *, hops=0):
         started = time.time()
 
         def ended(response, error):
+            self.used[f"seconds in {function}"] += time.time() - started
             self.used["GB-seconds"] += (time.time() - started) * gigabytes(function)
             finished(response, error)
 
@@ -59,6 +62,12 @@ class Model(World):
 
 def gigabytes(function):
     return int(deployment_of("ours").functions[function]["MemorySize"]) / 1024
+
+
+def stream_readers(side):
+    stack = deployment_of(side)
+    streams = (its for its in stack.mappings.values() if ":dynamodb:" in its["EventSourceArn"])
+    return {stack.function_of(mapping["FunctionName"]) for mapping in streams}
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from benchmarks import prices
 from benchmarks.figures import Figure
 from benchmarks.sections import effects
-from benchmarks.sides import SIDES, deployment_of
+from benchmarks.sides import SIDES
 from benchmarks.usage import usage
 
 _SIZES = ((100, 10_000), (10_000, 1_000_000), (100_000, 30_000_000))  # tenants, and messages
@@ -25,11 +25,4 @@ def measure(runs):
         ]
         name = f"A month with {tenants:,} tenants and {messages:,} messages"
         yield Figure(name, "dollars for DynamoDB, Lambda and SQS", *totals)
-        yield Figure(name, "dollars for polling idle queues", *map(_idle_polling, SIDES))
         yield Figure(name, "dollars for texts, at a cent each", *[3 * tenants * prices.TEXT] * 3)
-
-
-def _idle_polling(side):
-    mappings = deployment_of(side).mappings.values()
-    queues = sum(":sqs:" in mapping["EventSourceArn"] for mapping in mappings)
-    return queues * prices.IDLE_POLLS_A_MONTH * prices.DOLLARS["queue requests"]

@@ -1,44 +1,30 @@
 """Cold starts, from the layers as they are built, and the command's own start."""
 
-import json
 import os
 import resource
 import subprocess
 import sys
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from afterwrite_cli import project
+from benchmarks.cold import built_layer, cold_start
 from benchmarks.effects import Messages, Payments
-from benchmarks.emulated import Emulated
 from benchmarks.figures import Figure
-from benchmarks.sides import SIDES, deployment_of
+from benchmarks.sides import SIDES
 
 _FIRST_RECORDS = {"FanOutMessage": Messages(2), "UpdateTenantStatus": Payments()}
 _PLAIN_NEEDS = ("aws_lambda_powertools", "pydantic", "annotated_types", "typing_")
 
-_COLD_START = """
-import importlib, json, sys, time, types
-module, name = sys.argv[1].split(".")
-event = json.load(sys.stdin)
-context = types.SimpleNamespace(
-    function_name="bench", aws_request_id="bench", get_remaining_time_in_millis=lambda: 120_000
-)
-start = time.process_time()
-response = getattr(importlib.import_module(module), name)(event, context) or {}
-assert not response.get("batchItemFailures"), response
-print(time.process_time() - start)
-"""
 _BARE_COMMAND = "import typer; a = typer.Typer(rich_markup_mode=None); a.command()(lambda: 0); a()"
 
 
 def measure(runs):
     with TemporaryDirectory() as folder:
-        layer = Path(folder) / "python"
-        build = [sys.executable, project.ROOT / "layers/build.py", "host", layer]
-        subprocess.run(build, check=True)
+        layer = built_layer()
         for function, effect in _FIRST_RECORDS.items():
-            turns = [[_cold(side, function, effect, layer) for side in SIDES] for _ in range(runs)]
+            turns = [
+                [cold_start(side, function, effect).cpu_seconds for side in SIDES]
+                for _ in range(runs)
+            ]
             ours, peer, plain = _least_in_ms(turns)
             work = f"Cold start of {function}, through its first record"
             yield Figure(work, "CPU, ms", ours, peer, plain)
@@ -50,25 +36,6 @@ def measure(runs):
         commands = ["-m", "afterwrite_cli", "--help"], ["-c", _BARE_COMMAND, "--help"]
         turns = [[_cpu_of(command, folder) for command in commands] for _ in range(runs + 1)]
         yield Figure("afterwrite --help, beside an empty Typer", "CPU, ms", *_least_in_ms(turns))
-
-
-def _cold(side, function, effect, layer):
-    stack, code = Emulated(side), deployment_of(side).code(function)
-    effect.prepare(stack)
-    stack.settle()
-    effect.act(stack)
-    events = dict(stack.stream_events())
-    output = subprocess.check_output(
-        [sys.executable, "-P", "-c", _COLD_START, code.handler],
-        input=json.dumps(events.pop(function)),
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [code.folder, layer]))},
-        text=True,
-    )
-    for other, event in events.items():
-        stack.invoke(other, event)
-    stack.settle()
-    effect.check(stack)
-    return float(output.splitlines()[-1])
 
 
 def _cpu_of(arguments, folder):

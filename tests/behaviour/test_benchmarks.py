@@ -2,13 +2,14 @@
 
 import subprocess
 import sys
+from importlib import import_module
 
 import pytest
 
 from afterwrite_cli import project
-from benchmarks import model
+from benchmarks import model, sections
 from benchmarks.effects import DailyJob, Deletes, Messages, NotDone, Payments
-from benchmarks.sections import effects, retries
+from benchmarks.sections import effects, idle, retries
 from benchmarks.sides import OURS, PEER, SIDES
 
 
@@ -60,7 +61,23 @@ def test_a_delete_costs_the_same_however_many_came_before(side):
     assert 0 < many["items read"] <= 4 * few["items read"]
 
 
-def test_every_section_loads():
+def test_an_idle_stack_costs_at_most_half_of_what_the_last_release_did():
+    assert sum(idle.bill(project.TEMPLATE).values()) <= 10.79 / 2
+
+
+def test_the_idle_bill_follows_the_template():
+    usual = idle.bill(project.TEMPLATE)
+    larger = idle.bill(project.TEMPLATE, EnableDashboard="true", EnableApi="true")
+    assert (usual["the dashboard"], larger["the dashboard"]) == (0, 3)
+    assert larger["alarms"] > usual["alarms"] > 0
+
+
+@pytest.mark.parametrize("name", sections.NAMES)
+def test_every_section_loads(name):
+    assert import_module(f"benchmarks.sections.{name}").measure
+
+
+def test_an_unknown_section_is_refused():
     command = [sys.executable, "-m", "benchmarks", "no-such-section"]
     refused = subprocess.run(command, cwd=project.ROOT, capture_output=True, text=True, check=False)
     assert "no section no-such-section" in refused.stderr
