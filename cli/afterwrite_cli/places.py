@@ -37,27 +37,29 @@ class FailurePlaces:
 
 
 def queue_urls_by_name(stack: Deployed) -> dict[str, str]:
-    """The name is what a queue's ARN and its URL share."""
+    """Give the stack's queues by their names, which a queue's ARN and its URL share."""
     return {url.rpartition("/")[2]: url for url in stack.queues.values()}
 
 
 def find_failure_places(stack: Deployed) -> FailurePlaces:
-    """Only the stack's own: a bucket or queue from elsewhere may hold other stacks' failures."""
+    """Find the stack's own failure places. One from elsewhere may hold other stacks' failures."""
     own_buckets = stack.resources("AWS::S3::Bucket").values()
     own_queues = queue_urls_by_name(stack)
     buckets = {stack.environment(function).get("FAILURE_BUCKET") for function in stack.functions}
+    # A failure that is sent to a queue which a function reads is a job, and is tried again.
+    read = {m.get("EventSourceArn") for name in stack.functions for m in stack.mappings(name)}
     queues: dict[str, list[Route]] = {}
     for destination, route in _routes(stack, own_queues):
         service, name = destination.split(":")[2], destination.rpartition(":")[2]
         if service == "s3" and name in own_buckets:
             buckets.add(name)
-        elif service == "sqs" and name in own_queues:
+        elif service == "sqs" and name in own_queues and destination not in read:
             queues.setdefault(own_queues[name], []).append(route)
     return FailurePlaces(sorted(filter(None, buckets)), queues)
 
 
 def _routes(stack: Deployed, own_queues: dict[str, str]) -> Iterator[tuple[str, Route]]:
-    """Each with the ARN of where it leads."""
+    """Give each way in which a function's work can fail, with the ARN of where it leads."""
     has_destinations = bool(stack.resources("AWS::Lambda::EventInvokeConfig"))
     for function, name in stack.functions.items():
         senders = stack.mappings(function)

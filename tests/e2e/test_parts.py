@@ -129,15 +129,16 @@ def test_parts_and_the_api_come_back_with_their_data_and_users(lived_in):
 def test_restored_tables_take_the_place_of_damaged_ones(lived_in):
     stack, check = lived_in
     dynamodb, restored = stack.client("dynamodb"), []
-    for name in ("tenants", "chats", "inbox", "trips"):
-        backup = dynamodb.create_backup(TableName=stack.env["tables"][name], BackupName=name)
+    for name in ("tenants", "ledger", "chats", "inbox", "deliveries", "trips"):
+        (table,) = (t for t in dynamodb.list_tables()["TableNames"] if f"{name.title()}Table" in t)
+        backup = dynamodb.create_backup(TableName=table, BackupName=name)
         arn = backup["BackupDetails"]["BackupArn"]
         dynamodb.restore_table_from_backup(TargetTableName=f"{name}-2", BackupArn=arn)
         restored.append(f"{name}={name}-2")
     stack.table("tenants").delete_item(Key=writes.payment_key("Ada"))
     stack.settle()
 
-    assert "keys and indexes" in stack.run("pin", "Tenants=chats-2", expect=1).stderr
+    assert "keys and indexes" in stack.run("pin", "Trips=chats-2", expect=1).stderr
     stack.up(**stack.json("pin", *restored, "Sms"))
     stack.run("verify", "--repair")
     assert stack.env["tables"]["inbox"] == "inbox-2"

@@ -25,7 +25,8 @@ def pin(
     """Print the parameters that point the stack at these tables. It deploys nothing.
 
     NAME alone is the stack's present table or user pool, and changes nothing. NAME=TABLE is a
-    restored or kept table, and turns on its stream, expiry and backups.
+    restored or kept table, and turns on its stream, expiry and backups. Tenants is restored
+    together with Ledger, and Chats with Inbox and Deliveries.
     """
     known = {name.casefold(): name for name in pins.names()}
     chosen = {}
@@ -36,10 +37,7 @@ def pin(
         if equals and (not table or name == pins.USER_POOL):
             raise Refusal(f"Only a restored table's name can follow the = in {typed}")
         chosen[name] = table or None
-    stack = connect(stack_name)
-    parameters: dict[str, str] = {}
-    for name, restored in chosen.items():
-        parameters |= pins.pin(stack, name, restored)
+    parameters = pins.pin(connect(stack_name), chosen)
     if as_json:
         print_json(parameters)
     else:

@@ -51,11 +51,8 @@ def doctor(
         raise Refusal("--probe needs a deployed stack, so it cannot go with --new.")
     stack = connect(stack_name)
     deployment = deployment_of(None if is_new else stack, parameters.parse(assignments or []))
-    probed = (
-        (probe(part.name, stack.settings) for part in parts_among(stack.functions))
-        if with_probe
-        else ()
-    )
+    to_probe = parts_among(stack.functions) if with_probe else []
+    probed = (probe(part.name, stack.settings) for part in to_probe)
     findings = []
     for finding in chain(examine(deployment, is_local=bool(stack.emulator)), *probed):
         findings.append(finding)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import boto3
+
 from afterwrite.chat.fan_out.effort import JOB_UNITS_A_SECOND
 from afterwrite.core import aws
 from afterwrite.core.items import Item
@@ -14,6 +16,7 @@ from afterwrite_cli.doctor.policies import allows
 
 _BOTH_IMAGES = "NEW_AND_OLD_IMAGES"
 _MAY_BE_ANOTHER_APPS = ("TenantsTable", "ChatsTable", "UsersTable")
+_OFF = ("Disabled", "Deleting")
 _UNREADABLE = ("CREATING", "DELETING")
 
 
@@ -30,6 +33,7 @@ def checks(deployment: Deployment) -> Iterator[Check]:
         if table.our_readers:
             yield table.check("stream", table.stream)
             yield table.check("stream readers", table.readers)
+            yield table.check("regions", table.regions)
         if "TimeToLiveSpecification" in use.needs and use.is_adopted:
             yield table.check("time to live", table.time_to_live)
         if use.is_adopted and use.logical_id not in _MAY_BE_ANOTHER_APPS:
@@ -138,8 +142,7 @@ class _Table:
         others = [
             each["FunctionArn"].split(":")[6]
             for each in attached
-            if each["State"] not in ("Disabled", "Deleting")
-            and each["FunctionArn"].split(":")[6] not in ours
+            if each["State"] not in _OFF and each["FunctionArn"].split(":")[6] not in ours
         ] + self._pipes()
         most = 1 if self.found.get("Replicas") else 2
         if len(others) + len(self.our_readers) > most:
@@ -156,6 +159,30 @@ class _Table:
                 f"Point its mappings at {self._stream_arn}, then run: afterwrite verify --repair",
             )
         return fine(f"Other functions and pipes that read it: {', '.join(others) or 'none'}.")
+
+    def regions(self) -> Verdict:
+        """Every replica's stream carries every write, so two stacks would each act on it."""
+        here = self.found["TableArn"].split(":")[3]
+        others = sorted({each["RegionName"] for each in self.found.get("Replicas", [])} - {here})
+        if not others:
+            return fine("The table is in one region.")
+        if doubled := list(filter(self._has_our_readers_in, others)):
+            return wrong(
+                f"afterwrite also reads this global table in {', '.join(doubled)}, so each effect, "
+                "texts included, happens twice",
+                "Keep one region's stack, and delete the others. Each region's writes reach it",
+            )
+        return fine(f"It has replicas in {', '.join(others)}. Deploy no second stack there.")
+
+    def _has_our_readers_in(self, region: str) -> bool:
+        pages = boto3.client("lambda", region).get_paginator("list_event_source_mappings")
+        names = tuple(f"-{function}" for function in self.our_readers)
+        return any(
+            f":table/{self.use.name}/stream/" in each.get("EventSourceArn", "")
+            and each["FunctionArn"].split(":")[6].endswith(names)
+            and each["State"] not in _OFF
+            for each in pages.paginate().search("EventSourceMappings")
+        )
 
     def kms_key(self) -> Verdict:
         arn = self.found.get("SSEDescription", {}).get("KMSMasterKeyArn")

@@ -1,4 +1,4 @@
-"""Whether texts will arrive. In each case here, SNS accepts a text and then delivers nothing."""
+"""Check that texts will arrive. In most cases here, SNS accepts a text and delivers nothing."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from functools import cache, partial
 
 from afterwrite.core import aws
+from afterwrite.core.items import Item
 from afterwrite.sms.settings import Sending
 from afterwrite_cli.doctor.findings import Check, Verdict, fine, listed, unknown, wrong
 from afterwrite_cli.doctor.policies import allows
@@ -31,6 +32,7 @@ def checks(parameters: Mapping[str, str]) -> Iterator[Check]:
     yield Check("sms spend", lambda: _spend(limit()), needs_aws=True)
     yield Check("sms spend alarm", lambda: _spend_alarm(limit(), alarm_at), needs_aws=True)
     yield Check("sms origination", partial(_origination, sending), needs_aws=True)
+    yield Check("sms rate", partial(_rate, sending), needs_aws=True)
     if sending.origination_number:
         yield Check("sms sender id", partial(_no_sender_id_beside_a_number, sending))
     if sending.phone_region == "IN" or sending.india_entity_id:
@@ -117,10 +119,37 @@ def _origination(sending: Sending) -> Verdict:
     return _sender_id(sending.sender_id, sending.phone_region)
 
 
-def _chosen_number(chosen: str) -> Verdict:
+def _held_number(chosen: str) -> Item | None:
     held = listed(_MESSAGING, "describe_phone_numbers", "PhoneNumbers")
-    number = next((n for n in held if n["PhoneNumber"].lstrip("+") == chosen.lstrip("+")), None)
-    if number is None:
+    return next((n for n in held if n["PhoneNumber"].lstrip("+") == chosen.lstrip("+")), None)
+
+
+def _held_sender_id(sender_id: str | None, country: str | None) -> Item | None:
+    held = listed(_MESSAGING, "describe_sender_ids", "SenderIds")
+    wanted = ((sender_id or "").upper(), country)
+    return next((s for s in held if (s["SenderId"].upper(), s["IsoCountryCode"]) == wanted), None)
+
+
+def _rate(sending: Sending) -> Verdict:
+    if sending.origination_number:
+        sender = _held_number(sending.origination_number)
+    else:
+        sender = _held_sender_id(sending.sender_id, sending.phone_region)
+    takes = (sender or {}).get("MessagingLimits", {}).get("RateLimits", {}).get("SMS")
+    chosen = f"SmsPerSecond is {sending.sms_per_second:g}"
+    if takes is None:
+        return unknown(f"{chosen}. AWS gives no rate for this sender; the slowest take 1.")
+    state = f"{chosen}, and the sender takes {takes} message parts a second"
+    if sending.sms_per_second > takes:
+        return wrong(
+            f"{state}, so some texts may be refused or dropped",
+            f"Deploy with SmsPerSecond={takes}, or less if your texts run to several parts",
+        )
+    return fine(f"{state}.")
+
+
+def _chosen_number(chosen: str) -> Verdict:
+    if (number := _held_number(chosen)) is None:
         return wrong(
             f"This account has no number {chosen} in this region",
             "Correct OriginationNumber, or request a number in End User Messaging",
@@ -138,9 +167,7 @@ def _chosen_number(chosen: str) -> Verdict:
 
 
 def _sender_id(sender_id: str | None, country: str) -> Verdict:
-    held = listed(_MESSAGING, "describe_sender_ids", "SenderIds")
-    wanted = ((sender_id or "").upper(), country)
-    found = next((s for s in held if (s["SenderId"].upper(), s["IsoCountryCode"]) == wanted), None)
+    found = _held_sender_id(sender_id, country)
     if country in _REGISTERED_SENDER_IDS and not (found and found["Registered"]):
         return wrong(
             f"{country} registers sender ids, and this stack has none that is registered there",

@@ -1,19 +1,21 @@
-"""The functions' logs, from CloudWatch Logs."""
+"""Read the functions' logs from CloudWatch Logs."""
 
 import json
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import partial
 from typing import NamedTuple
 
+from botocore.exceptions import ClientError
+
 from afterwrite.core import aws
-from afterwrite.core.batching import in_parallel
+from afterwrite.core.errors import is_throttle
 from afterwrite.core.items import Item
 from afterwrite_cli.stack import Stack
 
 _POLL_SECONDS = 2
+_SECONDS_BETWEEN_REQUESTS = 0.25  # in some regions, a whole account may make five a second
 _LATEST_ARRIVAL_SECONDS = 120  # a line can arrive after lines with later times
 _ROUTINE = ("START RequestId:", "END RequestId:", "REPORT RequestId:", "INIT_START ")
 _ON_EVERY_LINE = {"level", "message", "timestamp", "service", "location", "xray_trace_id"}
@@ -59,20 +61,29 @@ class Line(NamedTuple):
 
 
 def read(stack: Stack, functions: Sequence[str], since: float) -> list[Line]:
-    """Oldest first. `since` is in epoch seconds."""
-    groups = {_group_of(stack, function): function for function in functions}
-    found = in_parallel(partial(_read_group, since), groups.items())
-    return sorted((line for lines in found for line in lines), key=lambda line: line.milliseconds)
+    """Read the functions' lines from `since`, in epoch seconds, oldest first."""
+    gap = 0 if stack.emulator else _SECONDS_BETWEEN_REQUESTS
+    lines = [
+        Line(event["timestamp"], function, event["message"].rstrip(), event.get("eventId", ""))
+        for function in functions
+        for event in _events(_group_of(stack, function), since, gap)
+    ]
+    return sorted(lines, key=lambda line: line.milliseconds)
 
 
 def follow(stack: Stack, functions: Sequence[str], since: float) -> Iterable[Line]:
-    """Each line once, for ever."""
+    """Give each line once, as it arrives, for ever. Throttling only delays the next lines."""
     seen: set[Line] = set()
     while True:
         asked_at = time.time()
-        lines = read(stack, functions, since)
-        yield from (line for line in lines if line not in seen)
-        seen, since = set(lines), max(since, asked_at - _LATEST_ARRIVAL_SECONDS)
+        try:
+            lines = read(stack, functions, since)
+        except ClientError as error:
+            if not is_throttle(error):
+                raise
+        else:
+            yield from (line for line in lines if line not in seen)
+            seen, since = set(lines), max(since, asked_at - _LATEST_ARRIVAL_SECONDS)
         time.sleep(_POLL_SECONDS)
 
 
@@ -81,14 +92,12 @@ def _group_of(stack: Stack, function: str) -> str:
     return str(chosen or f"/aws/lambda/{stack.functions[function]}")
 
 
-def _read_group(since: float, group_and_function: tuple[str, str]) -> list[Line]:
-    (group, function), logs = group_and_function, aws.client("logs")
+def _events(group: str, since: float, gap: float) -> Iterator[Item]:
+    logs = aws.client("logs")
     pages = logs.get_paginator("filter_log_events")
-    try:
-        return [
-            Line(event["timestamp"], function, event["message"].rstrip(), event.get("eventId", ""))
-            for page in pages.paginate(logGroupName=group, startTime=max(0, int(since * 1000)))
-            for event in page["events"]
-        ]
-    except logs.exceptions.ResourceNotFoundException:
-        return []  # Lambda makes the group at the first invocation
+    # Lambda makes a group at the function's first invocation.
+    with suppress(logs.exceptions.ResourceNotFoundException):
+        time.sleep(gap)
+        for page in pages.paginate(logGroupName=group, startTime=max(0, int(since * 1000))):
+            yield from page["events"]
+            time.sleep(gap if "nextToken" in page else 0)

@@ -1,4 +1,4 @@
-"""The parameters that hold a stack to given tables and users, whatever is turned off and on."""
+"""Work out the parameters that point a stack at given tables, and prepare restored ones."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,16 +10,49 @@ from afterwrite_cli.stack import Stack
 
 USER_POOL = "UserPool"
 
+# These tables remember what happened in the app's table. If that alone went back in time, they
+# would go on acting on writes that it no longer holds, such as a deletion.
+_RESTORED_WITH = {"Tenants": ("Ledger",), "Chats": ("Inbox", "Deliveries")}
+
 
 def names() -> list[str]:
-    """What the template can be pointed at."""
+    """List what can be pinned: each table, such as Ledger, and the user pool."""
     declared = project.template()["Parameters"]
     tables = (name for name in declared if name.startswith("Existing") and name.endswith("Table"))
     return [*(name.removeprefix("Existing").removesuffix("Table") for name in tables), USER_POOL]
 
 
-def pin(stack: Stack, name: str, restored: str | None = None) -> dict[str, str]:
-    """For the stack's present table or user pool, or for a `restored` table, which is readied."""
+def pin(stack: Stack, chosen: Mapping[str, str | None]) -> dict[str, str]:
+    """Give the parameters for each chosen name: its restored table, or with None the present one.
+
+    A restored table is given its stream, expiry and backups. It is refused, before any is changed,
+    if the tables that go with it are not restored too.
+    """
+    _refuse_partial_restore(stack, chosen)
+    return {
+        parameter: value
+        for name, restored in chosen.items()
+        for parameter, value in _parameters(stack, name, restored).items()
+    }
+
+
+def _refuse_partial_restore(stack: Stack, chosen: Mapping[str, str | None]) -> None:
+    def is_replaced(name: str) -> bool:
+        return chosen.get(name) not in (None, stack.outputs.get(f"{name}Table"))
+
+    for source, others in _RESTORED_WITH.items():
+        # A part that is off has no tables, and gets empty ones for those that are not named.
+        is_on = f"{source}Table" in stack.outputs
+        if is_on and is_replaced(source) and not all(map(is_replaced, others)):
+            together = " ".join(f"{name}=TABLE" for name in (source, *others))
+            raise Refusal(
+                f"{source} must be restored together with {' and '.join(others)}, or the stack "
+                f"would still act on writes that {source} no longer holds. Restore them all to "
+                f"the same moment, then run: afterwrite pin {together}"
+            )
+
+
+def _parameters(stack: Stack, name: str, restored: str | None) -> dict[str, str]:
     if name == USER_POOL:
         outputs = ("UserPoolId", "UserPoolClientId")
         return {f"Existing{output}": _output(stack, output) for output in outputs}
@@ -35,7 +68,7 @@ def pin(stack: Stack, name: str, restored: str | None = None) -> dict[str, str]:
 
 
 def _ready(table: str, name: str, declared: Mapping[str, Any]) -> None:
-    """DynamoDB restores a table without its stream, its expiry and its backups."""
+    """Turn on the stream, expiry and backups, which DynamoDB leaves off in a restored table."""
     dynamodb, found = aws.client("dynamodb"), _describe(table)
     if found["TableStatus"] != "ACTIVE":
         raise Refusal(f"{table} is {found['TableStatus']}. Run this again once it is ACTIVE.")

@@ -91,9 +91,8 @@ class _Run:
 
     def records(self, records: list[Item]) -> bool:
         """As Lambda would: resume where a reply says, and halve a batch that gets nowhere."""
-        if parts_among(
-            self.stack.functions
-        ):  # only our functions are known to take a record that no stream gave
+        # Only our functions are known to take a record that no stream gave.
+        if parts_among(self.stack.functions):
             records = with_stand_ins(self.stack, self.function, records)
         sized = packed(records, len(records), lambda record: len(payload(record)), _MOST_BYTES)
         batches, stuck, stuck_in_a_row = deque(sized), 0, 0

@@ -161,6 +161,19 @@ def holds_number(account, **changes):
     account.answers(MESSAGING, "describe_phone_numbers", {"PhoneNumbers": [number | changes]})
 
 
+@pytest.mark.parametrize(
+    ("rate", "limits", "ok", "words"),
+    [
+        ("20", {"SMS": 3}, False, "Deploy with SmsPerSecond=3"),
+        ("3", {"SMS": 3, "VOICE": 1}, True, "takes 3"),
+        ("20", {}, None, "no rate"),
+    ],
+)
+def test_the_rate_of_texts_is_compared_with_the_senders(account, rate, limits, ok, words):
+    holds_number(account, MessagingLimits={"RateLimits": limits})
+    says(finding("sms rate", OriginationNumber=NUMBER, SmsPerSecond=rate), ok, words)
+
+
 def policy(principal, action, effect="Allow"):
     return json.dumps({"Statement": [{"Effect": effect, "Principal": principal, "Action": action}]})
 
@@ -391,7 +404,7 @@ def test_a_missing_table_is_named_once_and_passes_no_check(account):
     every = tables.checks(deployed(ExistingTenantsTable="theirs"))
     checks = [check for check in every if check.name.startswith("TenantsTable")]
     account.refuses("dynamodb", "describe_table", "ResourceNotFoundException")
-    assert [found.ok for found in run(checks, is_local=False)] == [False, None, None, None, None]
+    assert [found.ok for found in run(checks, is_local=False)] == [False, *[None] * 5]
 
 
 def test_a_stream_that_was_replaced(account):
@@ -430,6 +443,23 @@ def test_our_own_table_whose_stream_was_replaced(account):
     read_by(account, [])
     found = finding("TenantsTable stream readers", OURS | {"TenantsTable": "theirs"})
     says(found, False, "does not read the table's present stream")
+
+
+@pytest.mark.parametrize(
+    ("function", "state", "ok", "words"),
+    [
+        ("eu-UpdateTenantStatus", "Enabled", False, "happens twice"),
+        ("eu-UpdateTenantStatus", "Disabled", True, "no second stack"),
+        ("eu-Audit", "Enabled", True, "replicas in eu-west-1."),
+    ],
+)
+def test_a_second_stack_on_a_global_table(account, monkeypatch, function, state, ok, words):
+    has_table(account, Replicas=[{"RegionName": "eu-west-1"}, {"RegionName": "us-east-1"}])
+    there = mapping(function, state) | {"EventSourceArn": STREAM.replace("us-east", "eu-west")}
+    account.answers("lambda", "list_event_source_mappings", {"EventSourceMappings": [there]})
+    in_region = {"eu-west-1": account.client("lambda")}
+    monkeypatch.setattr(boto3, "client", lambda _, region: in_region[region])
+    says(adopting("regions"), ok, words)
 
 
 ROOT = {"AWS": "arn:aws:iam::123456789012:root"}

@@ -1,10 +1,14 @@
 import json
+import time
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 import time_machine
+from botocore.stub import Stubber
 
-from afterwrite_cli.ops.logs import Line
+from afterwrite.core import aws
+from afterwrite_cli.ops.logs import Line, follow
 from afterwrite_cli.output import Refusal
 from afterwrite_cli.since import moment
 
@@ -49,3 +53,24 @@ def test_lambdas_report_is_hidden_unless_it_tells_of_a_timeout():
     report = "REPORT RequestId: 1\tDuration: 120000 ms"
     assert line(report).is_routine and line({"_aws": {}, "Handled": 1}).is_routine
     assert not line(f"{report}\tStatus: timeout").is_routine
+
+
+def test_following_keeps_to_the_quota_and_outlasts_a_throttle(monkeypatch):
+    names = {f"F{number}": f"F{number}" for number in range(15)}
+    stack = SimpleNamespace(
+        emulator=None, functions=names, configurations={name: {} for name in names}
+    )
+    slept, asked_at = [], []
+    monkeypatch.setattr(time, "sleep", slept.append)
+    event = {"timestamp": 1, "message": "hello", "eventId": "1"}
+    with Stubber(aws.client("logs")) as logs:
+        logs.client.meta.events.register(
+            "before-parameter-build", lambda **_: asked_at.append(sum(slept))
+        )
+        logs.add_client_error("filter_log_events", "ThrottlingException")
+        logs.add_response("filter_log_events", {"events": [], "nextToken": "more"})
+        for _ in names:
+            logs.add_response("filter_log_events", {"events": [event]})
+        assert next(iter(follow(stack, list(names), 0))).message == "hello"
+    assert len(asked_at) == 17
+    assert all(late - early >= 1 for early, late in zip(asked_at, asked_at[5:], strict=False))

@@ -15,7 +15,7 @@ from afterwrite_cli.commands import status as command
 from afterwrite_cli.ops import status, verify
 from afterwrite_cli.ops.mapping_status import mapping_report
 from afterwrite_cli.ops.queue_status import queue_report
-from afterwrite_cli.places import FailurePlaces
+from afterwrite_cli.places import FailurePlaces, Route, find_failure_places
 from afterwrite_cli.report import Report
 
 STREAM = "arn:aws:dynamodb:us-east-1:123456789012:table/Orders/stream/2027"
@@ -103,3 +103,16 @@ def test_what_the_office_must_decide_is_listed_apart_and_fails_nothing(monkeypat
     result = CliRunner().invoke(command.app, ["--json"])
     assert result.exit_code == code
     assert json.loads(result.stdout) == {"needsAttention": broken, "toDecide": ["Ada is late"]}
+
+
+def test_a_failure_destination_that_a_function_reads_holds_jobs_and_no_dead_letters(stub):
+    jobs, dead = (f"arn:aws:sqs:us-east-1:123456789012:{name}" for name in ("Jobs", "Dead"))
+    policy = {"RedrivePolicy": json.dumps({"deadLetterTargetArn": dead})}
+    stub["sqs"].add_response("get_queue_attributes", {"Attributes": policy})
+    deployed = stack(
+        mappings=[{"EventSourceArn": jobs}],
+        queues={name: f"https://sqs/1/{name}" for name in ("Jobs", "Dead")},
+        environment=lambda _: {},
+        configurations={"Count": {"DeadLetterConfig": {"TargetArn": jobs}}},
+    )
+    assert find_failure_places(deployed).queues == {"https://sqs/1/Dead": [Route("Count", jobs)]}
