@@ -1,4 +1,4 @@
-"""An effect's client CPU: the real SDK, over HTTP, against the emulator in another process."""
+"""Measure an effect's CPU: the real SDK, over HTTP, against the emulator in another process."""
 
 import gc
 import math
@@ -96,7 +96,7 @@ class Emulated:
                         yield function, {"Records": batch}
 
     def invoke(self, function, event):
-        """Gives the ids of the jobs that are to come back."""
+        """Call a handler and time it. Return the ids of the jobs that are to come back."""
         handler = _handler(self.side, function)
         with _as_on_lambda():
             start = time.process_time()
@@ -109,7 +109,7 @@ class Emulated:
 
 
 def cpu_seconds(side, effect):
-    """By function. A function's first use includes its cold start, so warm it up."""
+    """Measure an effect's CPU by function. A first use includes the cold start."""
     stack = Emulated(side)
     effect.prepare(stack)
     stack.settle()

@@ -20,7 +20,7 @@ class Figure:
 
 
 def lines_of(figures):
-    """A table, in which each work is named once."""
+    """Lay figures out as a table, in which each work is named once."""
     yield _line("", [*SIDES, "ours/peer"])
     work = None
     for figure in figures:

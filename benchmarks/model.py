@@ -1,4 +1,4 @@
-"""An effect's requests, round trips and units, counted on the model of Lambda. They are exact."""
+"""Count an effect's requests, round trips and units on the model of Lambda."""
 
 import time
 from collections import Counter
@@ -28,7 +28,7 @@ class Model(World):
         return [sms.text for sms in self.services.texts]
 
     def measure(self, act):
-        """What `act` sets off, until the stack is at rest."""
+        """Count what `act` sets off, until the stack is at rest."""
         self.settle()
         self.wait(_BETWEEN_WRITES)
         self.used = used = self.meter()
@@ -86,7 +86,7 @@ def counts(side, effect):
 
 
 def counts_of_a_retry(side, effect):
-    """Lambda sends a finished batch again, as after a timeout that came just too soon."""
+    """Count what is used when Lambda sends a finished batch again."""
     with prepared(side, effect) as model:
         model.settle()
         stream = model.streams["FanOutMessage"]

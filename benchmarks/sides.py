@@ -24,7 +24,7 @@ _FILTERS = {
 
 @cache
 def deployment_of(side):
-    """A peer writes none of the attributes of our extra indexes, so those cost it nothing."""
+    """Build a side's stack. A peer writes nothing to our extra indexes, so they cost it nothing."""
     if side == OURS:
         return deployed()
     stack, folder = copy(deployed()), Path(__file__).parent / "peers"

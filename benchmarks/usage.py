@@ -1,4 +1,4 @@
-"""All that one effect uses: counts from the model, and CPU from the emulator."""
+"""Measure all that one effect uses: counts from the model, and CPU from the emulator."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Work:
         return self._share(side, lambda effect: model.counts(side, effect))
 
     def cpu(self, side):
-        """One run."""
+        """Measure the CPU seconds of one run."""
         used = self._share(side, lambda effect: emulated.cpu_seconds(side, effect))
         return sum(used.values())
 
@@ -39,7 +39,7 @@ class Work:
 
 @cache
 def usage(work, runs):
-    """By side. The sides take turns, so that a busy machine slows them alike."""
+    """Measure a work on each side. The sides take turns, so a busy machine slows all alike."""
     warm_up()
     runs = min(runs, 3) if work.is_slow else runs
     turns = [[work.cpu(side) for side in SIDES] for _ in range(runs)]

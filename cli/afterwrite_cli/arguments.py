@@ -1,4 +1,4 @@
-"""Checks on what is typed, so that a refusal names the argument."""
+"""Check what was typed, so that a refusal names the argument."""
 
 import sys
 from pathlib import Path
@@ -11,7 +11,7 @@ _LONGEST_BYTES = 1000  # with its prefix, it still fits a key
 
 
 def nonblank(typed: str | list[str] | None) -> object:
-    """A typer callback for names and ids."""
+    """Refuse a name or id that is blank or too long. It is a Typer callback."""
     for value in [typed] if isinstance(typed, str) else typed or []:
         if not value.strip() or len(value.encode()) > _LONGEST_BYTES:
             raise typer.BadParameter(f"must be 1 to {_LONGEST_BYTES} bytes, and not blank")
@@ -19,7 +19,7 @@ def nonblank(typed: str | list[str] | None) -> object:
 
 
 def refuse_undecodable() -> None:
-    """Bytes that are not text can name a file, but cannot be stored."""
+    """Refuse an argument whose bytes are not text, unless it names a file."""
     for argument in sys.argv[1:]:
         if (
             any("\udc80" <= letter <= "\udcff" for letter in argument)

@@ -15,6 +15,7 @@ _ABOUT = (
 
 
 def main() -> None:
+    """Run the command that was typed, and print any error without a traceback."""
     # Unwind on SIGTERM as on Ctrl-C, so that a throwaway stack is cleaned up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the terminal's encoding

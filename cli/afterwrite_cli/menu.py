@@ -1,4 +1,4 @@
-"""The list of commands. Each is imported only when it is run, so that --help is quick."""
+"""List the commands, and import each only when it is run, so that --help is quick."""
 
 from collections.abc import Mapping
 from contextvars import ContextVar
@@ -49,6 +49,7 @@ class Menu(TyperGroup):
 
 
 def load(command: Command) -> Any:
+    """Import a command's module, and give the command ready to run."""
     app = import_module(command.module).app
     app.rich_markup_mode = None
     group = get_group(app)

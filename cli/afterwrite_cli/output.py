@@ -1,4 +1,4 @@
-"""What commands print: tables or JSON on stdout, progress and errors on stderr."""
+"""Print for the commands: tables or JSON on stdout, progress and errors on stderr."""
 
 import base64
 import csv
@@ -39,26 +39,29 @@ class Refusal(Exception):
 
 
 def printable(value: object) -> str:
-    """Text that cannot move the cursor, recolour or reorder the terminal."""
+    """Escape whatever in a value could move the cursor, recolour or reorder the terminal."""
     text = "" if value is None else str(value)
     return _TERMINAL_CONTROLS.sub(lambda found: ascii(found.group())[1:-1], text)
 
 
 def counted(number: int, one: str, many: str = "") -> str:
-    """`1 lease`, `2 leases`. Give `many` for a noun that takes more than an s."""
+    """Put a number before a noun: `1 lease`, `2 leases`. `many` is an irregular plural."""
     return f"{number} {one if number == 1 else many or one + 's'}"
 
 
 def say(line: str, style: str = "") -> None:
+    """Print one line on stdout, with any control characters escaped."""
     stdout.print(printable(line), style=style, soft_wrap=True)
 
 
 def warn(lines: str) -> None:
+    """Print lines on stderr, with any control characters escaped."""
     for line in lines.splitlines():
         stderr.print(printable(line), soft_wrap=True)
 
 
 def print_json(value: Any, *, indent: int | None = 2) -> None:
+    """Print a value as JSON. It may hold DynamoDB's numbers, sets and bytes."""
     print(json.dumps(value, indent=indent, default=_as_json), flush=True)
 
 
@@ -76,7 +79,7 @@ def _as_json(value: object) -> object:
 
 
 def print_csv(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> None:
-    """A sheet in which no text can run as a formula, and numbers stay numbers."""
+    """Print rows as CSV, in which no text can run as a formula and numbers stay numbers."""
 
     def cell(value: object) -> object:
         if isinstance(value, int | Decimal):
@@ -94,7 +97,7 @@ def print_csv(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> None
 
 
 def print_table(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> None:
-    """Fitted to a terminal. Anywhere else each row is one line, with tabs between its cells."""
+    """Print rows as a table that fits the terminal, or with tabs if stdout is no terminal."""
     cells = [[printable(row.get(column)) for column in columns] for row in rows]
     if not sys.stdout.isatty():
         for line in (columns, *cells):
@@ -134,6 +137,7 @@ def _print_paragraphs(cells: list[list[str]], columns: Sequence[str]) -> None:
 def report(
     rows: Sequence[Mapping[str, Any]], columns: Sequence[str], as_json: bool, *, empty: str
 ) -> None:
+    """Print rows as JSON or as a table, or say `empty` if there are none."""
     if as_json:
         print_json(rows)
     elif rows:
@@ -143,6 +147,7 @@ def report(
 
 
 def done(line: str, result: Mapping[str, Any], as_json: bool) -> None:
+    """Say that something was done: `line` for a person, or `result` as JSON."""
     if as_json:
         print_json(result)
     else:
@@ -151,7 +156,7 @@ def done(line: str, result: Mapping[str, Any], as_json: bool) -> None:
 
 @contextmanager
 def working(what: str) -> Iterator[Status]:
-    """A spinner on a terminal, one line anywhere else."""
+    """Show that work is going on: a spinner on a terminal, one line anywhere else."""
     if not stderr.is_terminal:
         warn(f"{what}...")
     with stderr.status(Text(what)) as status:
@@ -160,7 +165,7 @@ def working(what: str) -> Iterator[Status]:
 
 @contextmanager
 def progress(what: str) -> Iterator[Callable[[str], None]]:
-    """Like `working`, with updates: live on a terminal, a line every few seconds elsewhere."""
+    """Show work as `working` does, and give a function with which to say how far it is."""
     last_line = time.monotonic()
 
     def show(how_far: str) -> None:

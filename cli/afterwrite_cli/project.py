@@ -1,4 +1,4 @@
-"""Templates, and the SAM project that this command carries: in the checkout, or in the wheel."""
+"""Read templates, and find the SAM project that the command carries with it."""
 
 import shutil
 from functools import cache
@@ -18,7 +18,7 @@ TEMPLATE = (ROOT / "template.yaml").resolve()
 
 @cache
 def template(file: Path = TEMPLATE) -> dict[str, Any]:
-    """Shared between callers, so not to be changed."""
+    """Parse a SAM template. The result is shared between callers, so do not change it."""
     try:
         parsed = yaml_parse(file.read_text(encoding="utf-8-sig"))
     except (YAMLError, ValueError) as error:
@@ -29,7 +29,7 @@ def template(file: Path = TEMPLATE) -> dict[str, Any]:
 
 
 def copy_to(folder: Path) -> None:
-    """A copy to build in, so that a local build can never be deployed to AWS by mistake."""
+    """Copy the project into a folder, so that a local build is never deployed to AWS by mistake."""
     leftovers = shutil.ignore_patterns("__pycache__")
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(ROOT / "functions", folder / "functions", ignore=leftovers)

@@ -1,4 +1,4 @@
-"""One share of `afterwrite status`."""
+"""The form in which each part of a stack reports to `afterwrite status`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -25,6 +25,6 @@ class Report:
 
 
 def named(names: Sequence[str]) -> str:
-    """A list that fits a line: the first few, and how many more."""
+    """Join names into one line: the first few, and how many more there are."""
     more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
     return ", ".join(names[:_MOST_NAMED]) + more or "none"

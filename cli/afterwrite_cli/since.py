@@ -1,4 +1,4 @@
-"""Options such as --since."""
+"""Read the value of an option such as --since."""
 
 import re
 from datetime import UTC, datetime, timedelta, tzinfo
@@ -10,7 +10,7 @@ _UNITS = ("seconds", "minutes", "hours", "days", "weeks")
 
 
 def moment(option: str, typed: str | None, zone: tzinfo) -> datetime | None:
-    """A date, a moment, or a time ago such as 2h."""
+    """Read a date, a date and time, or a time ago such as 2h. A refusal names `option`."""
     if typed is None:
         return None
     if ago := re.fullmatch(r"(\d{1,4}) *([a-z]+)( ago)?", typed.strip().lower()):

@@ -1,4 +1,4 @@
-"""A deployed stack, local or on AWS: its resources, settings and functions."""
+"""Read a deployed stack, local or on AWS: its resources, settings and functions."""
 
 import base64
 import json
@@ -51,7 +51,7 @@ class Stack:
         return {given["ParameterKey"]: given["ParameterValue"] for given in listed}
 
     def resources(self, kind: str) -> dict[str, str]:
-        """Physical ids by logical id, for one CloudFormation type."""
+        """Give the physical ids of one CloudFormation type's resources, by logical id."""
         return {
             resource["LogicalResourceId"]: resource["PhysicalResourceId"]
             for resource in self._resources
@@ -67,11 +67,12 @@ class Stack:
         return self.resources("AWS::SQS::Queue")
 
     def environment(self, function: str) -> dict[str, str]:
+        """Give one function's variables."""
         return dict(self.configurations[function].get("Environment", {}).get("Variables", {}))
 
     @cached_property
     def configurations(self) -> dict[str, dict[str, Any]]:
-        """What Lambda says of each function."""
+        """Each function's configuration as Lambda has it, by logical id."""
         read = aws.client("lambda").get_function_configuration
         found = in_parallel(lambda name: read(FunctionName=name), list(self.functions.values()))
         return dict(zip(self.functions, found, strict=True))
@@ -94,6 +95,7 @@ class Stack:
             self.emulator.drain(_CATCH_UP_SECONDS)
 
     def mappings(self, function: str) -> list[dict[str, Any]]:
+        """List the event source mappings that invoke a function."""
         return list(self._mappings[function])
 
     @cached_property
@@ -101,10 +103,12 @@ class Stack:
         return find_failure_places(self)
 
     def require_function(self, function: str) -> None:
+        """Refuse a name that is none of the stack's functions, and list those that are."""
         if function not in self.functions:
             raise Refusal(f"No function {function}. There are: {', '.join(sorted(self.functions))}")
 
     def invoke(self, function: str, event: object) -> Invocation:
+        """Invoke a function once, and wait for it to end."""
         self.require_function(function)
         reply = self._patient_lambda.invoke(
             FunctionName=self.functions[function], Payload=payload(event), LogType="Tail"
@@ -140,7 +144,7 @@ class Stack:
 
 
 def connect(name: str | None) -> Stack:
-    """Only an explicit name reaches AWS."""
+    """Open the AWS stack of that name, or with no name the local stack. Only a name reaches AWS."""
     stack = connect_local(Home.default()) if name is None else Stack(name)
     if (part := requirement.get()) and not stack.functions.keys() & part.functions:
         raise Refusal(f"The stack {stack.name} has no {part.name}. {part.switch} turns it on.")
@@ -148,6 +152,7 @@ def connect(name: str | None) -> Stack:
 
 
 def connect_local(home: Home) -> Stack:
+    """Open the running local stack, and point this process's AWS calls at it."""
     emulator = Emulator(home)
     if not emulator.is_running():
         raise Refusal("The local stack is not running. Start it with: afterwrite up")
@@ -156,13 +161,13 @@ def connect_local(home: Home) -> Stack:
 
 
 def payload(event: object) -> bytes:
-    """JSON at its smallest, since Lambda takes only 6 MB."""
+    """Encode an event as the smallest JSON, since Lambda takes only 6 MB."""
     text = json.dumps(event, ensure_ascii=False, separators=(",", ":"))
     return text.encode(errors="backslashreplace")  # which is JSON's escape for a lone surrogate
 
 
 def queue_depth(url: str) -> int:
-    """Messages that wait, are delayed, or are being handled."""
+    """Count a queue's messages, including those that are delayed or being handled."""
     names = [f"ApproximateNumberOfMessages{state}" for state in ("", "NotVisible", "Delayed")]
     attributes = aws.client("sqs").get_queue_attributes(QueueUrl=url, AttributeNames=names)
     return sum(int(attributes["Attributes"].get(name, 0)) for name in names)

@@ -9,6 +9,7 @@ import pytest
 from afterwrite.core import set_aside
 from afterwrite.core.batch import Batch
 from afterwrite.core.items import key_in
+from afterwrite_cli.ops import failures
 from tests.behaviour.writes import CHATS, TENANTS, group, inbox, let, message, payment, statuses
 from tests.world.ops import Operator
 
@@ -132,3 +133,12 @@ def test_a_batch_that_is_too_slow_for_one_invocation_is_redriven_in_several(worl
     assert Operator(world).redrive() == []
     world.settle()
     assert len(inbox("u1").threads(100).items) == len(chats)
+
+
+def test_status_counts_a_bad_payment_once_although_two_functions_stored_it(world):
+    let()
+    TENANTS.put(payment(amount="?"))
+    world.settle()
+    operator = Operator(world)
+    assert failures.count(operator) - failures.count_repeats(operator) == 1
+    assert len(operator.failures()) == 2

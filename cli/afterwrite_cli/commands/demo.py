@@ -1,4 +1,4 @@
-"""demo."""
+"""The `demo` command: show each part at work on a throwaway local stack."""
 
 import typer
 

@@ -1,4 +1,4 @@
-"""failures list, show, redrive and discard."""
+"""The `failures` commands: list, show, redrive and discard work that did not happen."""
 
 from collections.abc import Iterable
 from typing import Annotated
@@ -19,7 +19,7 @@ FailureId = Annotated[str, typer.Argument(metavar="ID")]
 
 @app.command("list")
 def list_failures(stack_name: StackName = None, as_json: AsJson = False) -> None:
-    """Records set aside, batches that Lambda gave up on, and dead letters."""
+    """List the records set aside, the batches that Lambda gave up on, and the dead letters."""
     stack = connect(stack_name)
     with failures.opened(stack) as found:
         rows = [failure.summary() for failure in found]
@@ -38,7 +38,7 @@ def list_failures(stack_name: StackName = None, as_json: AsJson = False) -> None
 
 @app.command()
 def show(failure_id: FailureId, stack_name: StackName = None, as_json: AsJson = True) -> None:
-    """One failure with its whole payload, as JSON."""
+    """Print one failure with its whole payload, as JSON."""
     with failures.opened(connect(stack_name)) as found:
         failure = _the_one(found, failure_id)
     print_json(failure.summary() | {"trace": failure.trace, "event": failure.event})

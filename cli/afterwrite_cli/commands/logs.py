@@ -1,4 +1,4 @@
-"""logs."""
+"""The `logs` command: print or follow the functions' logs."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""pin."""
+"""The `pin` command: keep tables while a part is off, or use restored ones."""
 
 from typing import Annotated
 

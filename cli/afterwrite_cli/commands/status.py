@@ -1,4 +1,4 @@
-"""status."""
+"""The `status` command: say what needs a person, and its cure."""
 
 import typer
 

@@ -1,4 +1,4 @@
-"""verify."""
+"""The `verify` command: compare derived data with its source, and mend it."""
 
 from typing import Annotated
 

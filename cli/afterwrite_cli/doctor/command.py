@@ -1,4 +1,4 @@
-"""doctor."""
+"""The `doctor` command: name what will go wrong on AWS, and its cure."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -68,7 +68,7 @@ def doctor(
 
 
 def deployment_of(stack: Stack | None, changes: Mapping[str, str]) -> Deployment:
-    """The stack as it would be after a deploy with these changes."""
+    """Describe the stack as it would be after a deploy with these changes."""
     if stack and not parts_among(stack.functions):
         raise Refusal(f"The stack {stack.name} is not a finished deployment of afterwrite.")
     template = project.template()
@@ -83,6 +83,7 @@ def deployment_of(stack: Stack | None, changes: Mapping[str, str]) -> Deployment
 
 
 def examine(deployment: Deployment, *, is_local: bool) -> Iterator[Finding]:
+    """Run every check that only reads."""
     of_texts = texts.checks(deployment.parameters) if deployment.has("SendSms") else ()
     checks = chain(of_texts, wiring.checks(deployment), tables.checks(deployment))
     yield from run(checks, is_local=is_local)

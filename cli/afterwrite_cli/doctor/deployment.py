@@ -1,4 +1,4 @@
-"""What the template makes of a set of parameters, whether or not they have been deployed."""
+"""Work out what the template makes of a set of parameters, deployed or not."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -35,12 +35,13 @@ class Deployment:
     deployed: Mapping[str, str]  # physical ids by logical id; empty before the first deploy
 
     def has(self, logical_id: str) -> bool:
+        """Say whether these parameters deploy a resource."""
         condition = self.template["Resources"][logical_id].get("Condition")
         return condition is None or bool(self.value({"Condition": condition}))
 
     @property
     def tables(self) -> list[TableUse]:
-        """Those of parts that are on."""
+        """The tables of the parts that are on, whether the stack's own or existing ones."""
         uses = []
         for logical_id, needs in self._of_type("AWS::DynamoDB::Table").items():
             parameter = f"Existing{logical_id}"
@@ -52,6 +53,7 @@ class Deployment:
 
     @property
     def triggers(self) -> list[Trigger]:
+        """The streams and queues that invoke the deployed functions."""
         functions = self._of_type("AWS::Serverless::Function")
         return [
             self._trigger(function, event["Properties"])
@@ -61,7 +63,7 @@ class Deployment:
         ]
 
     def value(self, given: Any) -> Any:
-        """Of a parameter's reference, a condition or a plain value."""
+        """Evaluate a reference to a parameter, a condition or a plain value."""
         match given:
             case {"Ref": name}:
                 return self.parameters[name]

@@ -1,4 +1,4 @@
-"""A check's result. One that could not be made is unknown, and never passed."""
+"""Run checks, and hold their results. A check that could not be made is unknown, never passed."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
@@ -27,19 +27,22 @@ class Check(NamedTuple):
 
 
 def fine(detail: str) -> Verdict:
+    """Pass a check."""
     return Verdict(True, detail)
 
 
 def wrong(what: str, cure: str) -> Verdict:
+    """Fail a check, with what is wrong and its cure."""
     return Verdict(False, f"{what}. {cure}.")
 
 
 def unknown(why: str) -> Verdict:
+    """Leave a check undecided, and say why."""
     return Verdict(None, why)
 
 
 def run(checks: Iterable[Check], *, is_local: bool) -> Iterable[Finding]:
-    """Whatever one check raises, the rest are made."""
+    """Make each check in turn. One that raises is unknown, and the rest are still made."""
     for check in checks:
         try:
             skipped = check.needs_aws and is_local
@@ -52,6 +55,6 @@ def run(checks: Iterable[Check], *, is_local: bool) -> Iterable[Finding]:
 
 
 def listed(service: str, operation: str, field: str, **request: Any) -> list[Any]:
-    """`field` of every page of a call's reply."""
+    """Make a paged AWS call, and join the lists that its pages have under `field`."""
     pages = aws.client(service).get_paginator(operation).paginate(**request)
     return [found for page in pages for found in page.get(field, [])]

@@ -7,7 +7,7 @@ from afterwrite.core.items import Item
 
 
 def allows(policy: Item, principal: tuple[str, str], action: str) -> bool:
-    """Whether a statement allows it and none denies it. Conditions are taken to hold.
+    """Say whether a statement allows the action and none denies it. Conditions are taken to hold.
 
     `principal` is a kind and a name, such as ("Service", "sns.amazonaws.com").
     """

@@ -31,7 +31,7 @@ _Effects = Mapping[str, tuple[str, Callable[[], bool]]]
 
 
 def probe(part: str, settings: Mapping[str, str]) -> Iterator[Finding]:
-    """Nothing, for a part that has no probe."""
+    """Write a part's marked items, time their effects, and delete them. Not every part has any."""
     try:
         if part in _PROBES:
             yield from _PROBES[part](settings, PROBE + uuid.uuid4().hex[:12])

@@ -1,4 +1,4 @@
-"""Whether each table is as the functions need it. The template says what they need."""
+"""Check that each table is as the functions need it. The template says what they need."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
@@ -21,6 +21,7 @@ _UNREADABLE = ("CREATING", "DELETING")
 
 
 def checks(deployment: Deployment) -> Iterator[Check]:
+    """Give the checks that apply to each existing table that the stack uses."""
     for use in deployment.tables:
         table = _Table(deployment, use)
         if use.name is None:

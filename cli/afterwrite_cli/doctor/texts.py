@@ -24,6 +24,7 @@ _RAISE_LIMIT = (
 
 
 def checks(parameters: Mapping[str, str]) -> Iterator[Check]:
+    """Give the checks of the account's SMS settings, and of what the texts come from."""
     sending, limit = Sending.from_parameters(parameters), cache(_spend_limit)
     alarm_at = float(parameters["SmsSpendAlarmDollars"])
     yield Check("sms mode", partial(_mode, sending))

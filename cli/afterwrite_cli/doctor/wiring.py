@@ -1,4 +1,4 @@
-"""Whether the functions will be invoked, and whether anyone will hear if they are not."""
+"""Check that the functions will be invoked, and that someone will hear if they are not."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -13,6 +13,7 @@ _SHARED_BY_STREAMS = 3
 
 
 def checks(deployment: Deployment) -> Iterator[Check]:
+    """Give the checks of concurrency, alarm subscribers, the event bus and each mapping."""
     yield Check("lambda concurrency", partial(_concurrency, deployment), needs_aws=True)
     yield Check("alarm subscribers", partial(_subscribers, deployment), needs_aws=True)
     if deployment.has("WriteEvents"):

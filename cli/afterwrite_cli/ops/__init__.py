@@ -1,1 +1,1 @@
-"""See and repair: what the failures, status and verify commands do."""
+"""The work behind the commands that watch and repair a stack, such as status and verify."""

@@ -32,6 +32,7 @@ class DeadLetters:
                 aws.client("sqs").change_message_visibility_batch(QueueUrl=url, Entries=entries)
 
     def read(self, url: str) -> Iterator[Item]:
+        """Give each of a queue's messages once, and keep it hidden meanwhile."""
         handles = self._handles[url]
         while queue_depth(url) > len(handles):
             received = (
@@ -53,5 +54,6 @@ class DeadLetters:
             yield from new
 
     def delete(self, url: str, message_id: str) -> None:
+        """Delete a message that `read` has given."""
         handle = self._handles[url].pop(message_id)
         aws.client("sqs").delete_message(QueueUrl=url, ReceiptHandle=handle)

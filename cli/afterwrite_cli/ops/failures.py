@@ -1,10 +1,11 @@
-"""One view of everything that failed, wherever it landed."""
+"""List everything that failed in one form, whether it is in a bucket or a dead-letter queue."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 from afterwrite.core import aws, set_aside
@@ -18,6 +19,7 @@ from afterwrite_cli.places import Route
 from afterwrite_cli.stack import Stack, queue_depth
 
 _CURE = "Mend the cause that afterwrite logs shows, then redrive."
+_MOST_COMPARED = 200
 
 
 class Content(NamedTuple):
@@ -28,6 +30,8 @@ class Content(NamedTuple):
 
 @dataclass(frozen=True)
 class Failure:
+    """Work that did not happen. Invoking `function` with `event` runs it again."""
+
     id: str
     function: str
     keys: Any
@@ -38,19 +42,37 @@ class Failure:
     trace: Sequence[str] = ()
 
     def summary(self) -> Item:
+        """Give the fields that a list of failures shows."""
         about = {"id": self.id, "function": self.function, "kind": self.kind}
         return about | {"keys": self.keys, "reason": self.reason}
 
 
 def count(stack: Stack) -> int:
+    """Count the failures without reading them, so that no dead letter is hidden."""
     places = stack.failure_places
     stored = sum(1 for bucket in places.buckets for _ in set_aside.stored_keys(bucket))
     return stored + sum(map(queue_depth, places.queues))
 
 
+def count_repeats(stack: Stack) -> int:
+    """Count the stored failures that are about the same item as another one.
+
+    A bad payment is stored once by each function that read it. Only the first few are compared.
+    """
+    about = [
+        json.dumps(failure.keys, sort_keys=True, default=str)
+        for bucket in stack.failure_places.buckets
+        for failure in in_parallel(
+            partial(_stored, stack, bucket), islice(set_aside.stored_keys(bucket), _MOST_COMPARED)
+        )
+        if failure and failure.keys
+    ]
+    return len(about) - len(set(about))
+
+
 @contextmanager
 def opened(stack: Stack) -> Iterator[Iterator[Failure]]:
-    """Dead letters that have been read are hidden from others until this ends."""
+    """Give every failure in turn. Dead letters that were read stay hidden until this ends."""
     with DeadLetters() as dead_letters:
         yield _failures(stack, dead_letters)
 
@@ -68,7 +90,7 @@ def _failures(stack: Stack, dead_letters: DeadLetters) -> Iterator[Failure]:
 
 
 def _stored(stack: Stack, bucket: str, key: str) -> Failure | None:
-    """An object that is no failure is listed too, so that it hides none of the others."""
+    """Read one stored failure. An unreadable one is listed too, so that it hides no others."""
     remove = partial(aws.client("s3").delete_object, Bucket=bucket, Key=key)
     is_ours = key.startswith(set_aside.PREFIX)
     failure_id = (
@@ -90,7 +112,7 @@ def _stored(stack: Stack, bucket: str, key: str) -> Failure | None:
 
 
 def abandoned_batch(report: Item) -> Content:
-    """From what Lambda writes when it gives up on a batch or on an asynchronous event."""
+    """Read the report that Lambda writes when it gives up on a batch or an asynchronous event."""
     condition = report["requestContext"]["condition"]
     if "requestPayload" in report:
         answer = report.get("responsePayload")
@@ -105,7 +127,7 @@ def abandoned_batch(report: Item) -> Content:
 
 
 def _dead_letter(stack: Stack, routes: Sequence[Route], message: Item) -> tuple[str, Content]:
-    """Its function too, since several may share the queue."""
+    """Read a dead letter, and find its function, since several may share the queue."""
     body: Item = {}
     with suppress(ValueError, TypeError):
         body = dict(json.loads(message["Body"]))

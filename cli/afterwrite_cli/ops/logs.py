@@ -33,7 +33,7 @@ class Line(NamedTuple):
 
     @property
     def fields(self) -> Item:
-        """Empty unless the line is a JSON object."""
+        """The line's JSON fields, or none if it is not a JSON object."""
         with suppress(ValueError):
             if isinstance(parsed := json.loads(self.message), dict):
                 return parsed
@@ -41,12 +41,12 @@ class Line(NamedTuple):
 
     @property
     def is_routine(self) -> bool:
-        """Metrics, and Lambda's own lines. Its report has a Status only after a failure."""
+        """Whether it is a metric or one of Lambda's own lines. A report of a failure is not."""
         is_lambdas = self.message.startswith(_ROUTINE) and "Status:" not in self.message
         return is_lambdas or "_aws" in self.fields
 
     def for_people(self) -> list[str]:
-        """The line, and below it a line for each frame of its trace."""
+        """Format the line for reading, with a further line for each frame of its trace."""
         fields = self.fields
         if "message" not in fields:
             return self.message.splitlines() or [""]

@@ -1,4 +1,4 @@
-"""Whether each function is being given its records and jobs."""
+"""Find out whether each function is being given its records and jobs."""
 
 from collections.abc import Iterator
 
@@ -16,6 +16,7 @@ _TOO_LATE_SECONDS = 300
 
 
 def mapping_report(stack: Stack) -> Report:
+    """Report each mapping's state and lag, and any that has stopped or is behind."""
     rows = list(_rows(stack))
     is_ours = bool(parts_among(stack.functions))
     then = "; then afterwrite verify --repair, if it was off for a day" if is_ours else ""

@@ -1,4 +1,4 @@
-"""One figure from CloudWatch."""
+"""Read one figure from CloudWatch."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -6,7 +6,7 @@ from afterwrite.core import aws
 
 
 def latest(namespace: str, metric: str, **dimensions: str) -> float | None:
-    """The last minute's maximum. None if nothing was reported in the last ten minutes."""
+    """Give a metric's maximum in its latest minute, or None if it has been silent for ten."""
     now = datetime.now(UTC)
     points = aws.client("cloudwatch").get_metric_statistics(
         Namespace=namespace,

@@ -1,4 +1,4 @@
-"""Jobs that wait too long, and dead letters that are about to expire."""
+"""Find jobs that have waited too long, and dead letters that are about to expire."""
 
 import time
 from collections.abc import Iterator
@@ -16,6 +16,7 @@ _MOST_READ = 1000
 
 
 def queue_report(stack: Stack) -> Report:
+    """Report each queue's depth, and any queue that needs attention."""
     depths = {name: queue_depth(url) for name, url in sorted(stack.queues.items())}
     needs_attention = []
     for name in filter(depths.get, depths):

@@ -1,4 +1,4 @@
-"""Run a failure again. It is removed only once nothing of it is left to a person."""
+"""Run a failure again, and remove it only once all of it has been dealt with."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -26,6 +26,7 @@ class Redriven(NamedTuple):
 
 
 def redrive(stack: Stack, failure: Failure) -> Redriven:
+    """Invoke a failure's function on its stored event, and say whether that cleared it."""
     if not isinstance(failure.event, dict):
         return Redriven(False, "it cannot be run again; run verify --repair, then discard it")
     if failure.function not in stack.functions:

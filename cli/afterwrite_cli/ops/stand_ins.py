@@ -1,4 +1,4 @@
-"""Records that stand in for whatever was written to an item after a failed record.
+"""Make records that stand in for whatever was written to an item after a failed record.
 
 Those later records may have been lost, in an outage longer than the stream's day. Run alone, the
 failed record would then bring back what was since edited or deleted. A stand-in holds the item as
@@ -22,7 +22,7 @@ from afterwrite_cli.stack import Stack
 
 
 def with_stand_ins(stack: Stack, function: str, records: list[Item]) -> list[Item]:
-    """The records, with a stand-in after each item's last, if the item has changed since."""
+    """Add a stand-in after each item's last record, if the item has changed since."""
     keys = [json.dumps(keys_of(record), sort_keys=True) for record in records]
     lasts = list({key: position for position, key in enumerate(keys)}.values())
     make = partial(_stand_in, _tables_read_by(stack, function), None)
@@ -31,7 +31,7 @@ def with_stand_ins(stack: Stack, function: str, records: list[Item]) -> list[Ite
 
 
 def is_superseded(stack: Stack, function: str, record: Item) -> bool:
-    """The item is no longer what the record made it, in the table that the function reads now."""
+    """Say whether the record's item has since changed, in the table that the function now reads."""
     tables = _tables_read_by(stack, function)
     return _stand_in(tables, tables[0] if len(tables) == 1 else None, record) is not None
 

@@ -1,4 +1,4 @@
-"""The state of a stack, and what in it needs a person."""
+"""Gather the state of a stack, and what in it needs a person."""
 
 from collections.abc import Callable
 from functools import partial
@@ -15,7 +15,7 @@ from afterwrite_cli.stack import Stack
 
 
 def gather(stack: Stack) -> list[Report]:
-    """A share that cannot be read needs attention itself, and hides none of the others."""
+    """Collect every report. One that cannot be read needs attention itself, and hides no other."""
     shares: dict[str, Callable[[Stack], Report | None]] = {
         "mappings": mapping_report,
         "queues": queue_report,
@@ -36,8 +36,11 @@ def _or_its_error(name: str, read: Callable[[], Report | None]) -> Report | None
 
 def _failure_report(stack: Stack) -> Report:
     count = failures.count(stack)
-    cure = f"{count} failed: afterwrite failures list; mend the cause; afterwrite failures redrive"
-    return Report({"failures": count}, {"Failures": str(count)}, [cure] if count else [])
+    items = count - failures.count_repeats(stack) if count else 0
+    entries = f" ({count} entries)" if items < count else ""
+    cure = "afterwrite failures list; mend the cause; afterwrite failures redrive"
+    needs_attention = [f"{items} failed{entries}: {cure}"] if count else []
+    return Report({"failures": count}, {"Failures": f"{items}{entries}"}, needs_attention)
 
 
 def _alarm_report(stack: Stack) -> Report:

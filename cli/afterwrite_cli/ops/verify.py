@@ -1,4 +1,4 @@
-"""Each part's audit, one after another."""
+"""Compare each part's derived data with its source, one part after another."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -10,7 +10,7 @@ from afterwrite_cli.parts import Part
 def audit(
     settings: Mapping[str, str], parts: Iterable[Part], *, repair: bool
 ) -> Iterator[tuple[str, Checked]]:
-    """An audit that breaks off counts as a difference, and the other parts are still checked."""
+    """Give each page of results, with its part's name. A check that breaks off is a difference."""
     for part in parts:
         try:
             for page in part.audit(settings, repair=repair):

@@ -1,4 +1,4 @@
-"""sms list, resend and dismiss."""
+"""The `sms` commands: list, resend and dismiss texts."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -50,7 +50,7 @@ def list_texts(
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """Oldest first. `sent` means that SNS accepted it."""
+    """List texts, oldest first. `sent` means that SNS accepted one."""
     stack = connect(stack_name)
     texts = _selection(stack, status, tenant, since, until).texts(Outbox.load(stack.settings))
     rows = [row(text) for text in texts]

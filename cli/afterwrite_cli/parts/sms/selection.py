@@ -1,4 +1,4 @@
-"""Which texts a command means, and how each is shown."""
+"""Choose the texts that a command's options mean, and format each for output."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -20,7 +20,7 @@ class Selection:
     until: datetime | None = None
 
     def texts(self, outbox: Outbox) -> list[Text]:
-        """Oldest first. The table is scanned only if no index can answer."""
+        """Find the texts, oldest first. The table is scanned only if no index can answer."""
         if self.tenant:
             found = outbox.of_tenant(self.tenant)
         elif self.status in ("queued", "failed", "unknown"):
@@ -39,6 +39,7 @@ class Selection:
 
 
 def row(text: Text) -> Item:
+    """Give a text's fields as the commands print them."""
     return {
         "id": text.id,
         "kind": text.kind,

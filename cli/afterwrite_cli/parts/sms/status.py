@@ -1,4 +1,4 @@
-"""What `status` says of texts."""
+"""Report on texts, for `status`."""
 
 from collections import Counter
 from datetime import UTC, datetime, timedelta
@@ -21,6 +21,7 @@ _CURES = {
 
 
 def report(stack: Stack) -> Report:
+    """Count the unsent texts, and name those that need a person."""
     outbox = Outbox.load(stack.settings)
     unsent = list(outbox.unsent())
     texts = Counter(text.status for text in unsent)
