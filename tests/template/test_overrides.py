@@ -1,5 +1,6 @@
 """Parameters as they reach CloudFormation: through a shell's quoting, and then SAM's own parser."""
 
+import json
 import re
 import shlex
 
@@ -14,7 +15,6 @@ from tests.template.resources import TEMPLATE
 
 WORDINGS = [name for name in TEMPLATE["Parameters"] if name.endswith("Text")]
 PAGES = [*(project.ROOT / "docs").glob("*.md"), *project.ROOT.glob("*.md")]
-MANUAL = (project.ROOT / "docs/parameters.md").read_text(encoding="utf-8")
 
 
 def as_sam_reads(typed):
@@ -54,11 +54,18 @@ def test_a_script_that_has_no_spaces_needs_none(wording):
     assert is_allowed("ReceiptText", wording)
 
 
-def test_the_manuals_file_arrives_whole(tmp_path):
-    (text,) = re.findall(r"```yaml\n(.*?)```", MANUAL, re.S)
-    (file := tmp_path / "prod.yaml").write_text(text, encoding="utf-8")
-    assert as_sam_reads(f"file://{file}") == yaml.safe_load(text)
-    parameters.complete(yaml.safe_load(text))
+@pytest.mark.parametrize("page", ["parameters.md", "deploying.md"])
+def test_the_manuals_file_arrives_whole_beside_pins_and_a_switch(tmp_path, page):
+    manual = (project.ROOT / "docs" / page).read_text(encoding="utf-8")
+    (text,) = re.findall(r"```yaml\n(.*?)```", manual, re.S)
+    pins = {"ExistingUsersTable": "users", "ProfileFields": "*"}
+    (tmp_path / "prod.yaml").write_text(text, encoding="utf-8")
+    (tmp_path / "pins.yaml").write_text(json.dumps(pins, indent=2), encoding="utf-8")
+    found = as_sam_reads(
+        f"file://{tmp_path}/prod.yaml file://{tmp_path}/pins.yaml EnableChat=false"
+    )
+    assert found == yaml.safe_load(text) | pins | {"EnableChat": "false"}
+    parameters.complete(found)
 
 
 def test_every_override_in_the_manual_arrives_whole():

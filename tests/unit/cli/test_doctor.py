@@ -9,6 +9,7 @@ import pytest
 from botocore.stub import ANY, Stubber
 
 from afterwrite.core import aws
+from afterwrite_cli import project
 from afterwrite_cli.doctor import tables, texts, wiring
 from afterwrite_cli.doctor.command import deployment_of, examine
 from afterwrite_cli.doctor.deployment import Deployment
@@ -21,6 +22,11 @@ TOPIC = f"arn:aws:sns:{ACCOUNT}:alarms"
 STREAM = f"arn:aws:dynamodb:{ACCOUNT}:table/theirs/stream/2027-01-01T00:00:00.000"
 KEY = f"arn:aws:kms:{ACCOUNT}:key/1"
 NOW = datetime(2027, 1, 20, tzinfo=UTC)
+
+MANUAL = (project.ROOT / "docs/deploying.md").read_text(encoding="utf-8")
+ALLOWED_BY_THE_MANUAL = json.loads(MANUAL.split("```json")[1].split("```")[0])["Statement"][0][
+    "Action"
+]
 
 _client = cache(boto3.client)  # unlike ours, these validate each request
 
@@ -38,7 +44,8 @@ class Account:
         return _client(service)
 
     def answers(self, service, operation, reply, **request):
-        self.client(service)
+        name = self.client(service).meta.method_to_api_mapping[operation]
+        assert f"{service.replace(MESSAGING, 'sms-voice')}:{name}" in ALLOWED_BY_THE_MANUAL
         self.stubbers[service].add_response(operation, reply, request)
 
     def refuses(self, service, operation, code):
@@ -78,6 +85,7 @@ def says(found, ok, words):
     ("inside", "ok", "words"), [(True, False, "production access"), (False, True, "out of")]
 )
 def test_the_sandbox(account, inside, ok, words):
+    assert "sms-voice:DescribeAccountAttributes" in ALLOWED_BY_THE_MANUAL  # SNS calls it for us
     account.answers("sns", "get_sms_sandbox_account_status", {"IsInSandbox": inside})
     says(finding("sms sandbox"), ok, words)
 
