@@ -1,14 +1,17 @@
-"""One attempt at an AWS call, as a fault or a service sees it."""
+"""One attempt at an AWS or HTTP call, as a fault or a service sees it."""
 
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
+from urllib.parse import urlsplit
 
 from afterwrite_prove.names import Json, arn, last_name
 
 Reply = tuple[int, Json]  # an HTTP status, and what boto3 returns
 
+HTTP = "http"  # the service of a web request, whose operation is its method
 RETRIES_SPENT = "__retries_spent"  # in an error: every retry of the SDK's met the same
 
 _TRANSACTED = {"ConditionCheck": "ConditionCheckItem"}
@@ -28,15 +31,25 @@ class Call:
     request: Json  # the client method's keyword arguments
     read_timeout: float = 60
     attempt: int = 1  # over 1 for the SDK's own retries
+    model: Any = None  # botocore's model of the operation
 
     def error(self, status: int, code: str, message: str = "injected") -> Reply:
         return status, {"__type": code, "message": message}
+
+    @property
+    def receiver(self) -> str:
+        """The service, or the host of a web request."""
+        return (
+            urlsplit(self.request["url"]).hostname or "" if self.service == HTTP else self.service
+        )
 
     def targets(self) -> list[str]:
         """The names of the tables, or of the queue, topic, bucket or bus."""
         request = self.request
         if self.service == "dynamodb":
-            return sorted({table.partition("/")[0] for _, table in self._on_tables()})
+            return sorted({table.partition("/")[0] for _, table in self._on_tables()} - {"*"})
+        if self.service == HTTP:
+            return [self.receiver]
         if self.service == "events":
             entries = request.get("Entries", [])
             return sorted({last_name(entry.get("EventBusName", "default")) for entry in entries})
@@ -76,6 +89,8 @@ class Call:
             for kind, write in action.items():
                 yield _TRANSACTED.get(kind, f"{kind}Item"), _table(write["TableName"])
         yield from ((self.operation, _table(table)) for table in request.get("RequestItems", []))
+        if self.operation == "ListTables":
+            yield self.operation, "*"
         if "TableName" in request:
             index = f"/index/{request['IndexName']}" if "IndexName" in request else ""
             yield self.operation, _table(request["TableName"]) + index

@@ -7,21 +7,23 @@ import random
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 from afterwrite_prove import meter
 from afterwrite_prove.calls import Answer, Call, Fault, Reply
 from afterwrite_prove.deployment.deployment import Deployment
-from afterwrite_prove.errors import Broken, NotModelled, Stalled
+from afterwrite_prove.errors import Broken, Stalled
 from afterwrite_prove.functions import Function
 from afterwrite_prove.names import Json, last_name
 from afterwrite_prove.process.takeover import logged, takeover
 from afterwrite_prove.process.tasks import Finished, Task, current_task
-from afterwrite_prove.services.services import MODELLED, Services
+from afterwrite_prove.services.services import Services
+from afterwrite_prove.services.stubs import is_telemetry, read_stubs
 from afterwrite_prove.spells import Spell
 from afterwrite_prove.triggers.asynchronous import AsyncInvoke
 from afterwrite_prove.triggers.mapping import Trigger
@@ -39,9 +41,19 @@ _one_caller = threading.RLock()
 class Engine:
     """Of all that is due, `seed` chooses what goes next, one call at a time."""
 
+    left_out: Collection[str] = ()  # functions that nothing starts
+    logs_errors = True
+
     def __init__(
-        self, deployment: Deployment, *, seed: int = 0, start: datetime = START, shards: int = 1
+        self,
+        deployment: Deployment,
+        *,
+        seed: int = 0,
+        start: datetime = START,
+        shards: int = 1,
+        stubs: Mapping[str, Json] | Path | str | None = None,
     ) -> None:
+        self.stub_replies = read_stubs(stubs) if stubs else {}
         self.deployment, self.environment = deployment, deployment.environment
         self.seed, self.start, self.shards = seed, start, shards
         self.random = random.Random(seed)
@@ -73,7 +85,7 @@ class Engine:
                     start_task=lambda task: self.tasks.append(task),
                 )
             )
-            self.services = Services(self.deployment, self.on_record, self)
+            self.services = Services(self.deployment, self.on_record, self, self.stub_replies)
             self._map_events()
             stack.callback(self._end_tasks)
             self._exit = stack.pop_all()
@@ -124,7 +136,13 @@ class Engine:
         if hops > MOST_HOPS and self.deployment.functions[function].get("RecursiveLoop") != "Allow":
             raise Stalled(f"Lambda's loop detection would stop {function}")
         if function not in self._functions:
-            self._functions[function] = Function(self.deployment, function)
+            try:
+                self._functions[function] = Function(
+                    self.deployment, function, logs_errors=self.logs_errors
+                )
+            except Broken as broken:
+                broken.function = function
+                raise
         self.tasks.append(self._functions[function].invocation(event, finished, hops + 1))
         self._count(function, {"invocations": 1})
 
@@ -144,6 +162,8 @@ class Engine:
 
     def invoke_later(self, function: str, event: Any, *, hops: int = 0) -> None:
         function = self.deployment.function_of(function) or function
+        if function in self.left_out:
+            return
         settings = self.deployment.async_settings.get(function, {})
         invoke = partial(self.start_function, function, hops=hops)
         self._events = [each for each in self._events if each.pending]
@@ -177,7 +197,8 @@ class Engine:
 
     def _map_events(self) -> None:
         for logical_id, settings in self.deployment.mappings.items():
-            if (function := self.deployment.function_of(settings["FunctionName"])) is None:
+            function = self.deployment.reader_of(settings)
+            if function is None or function in self.left_out:
                 continue
             source, invoke = (
                 settings.get("EventSourceArn", ""),
@@ -208,9 +229,8 @@ class Engine:
 
     def _answer(self, call: Call, task: Task | None) -> Reply:
         function = task.function if task else None
-        if call.operation not in MODELLED.get(call.service, ()):
-            caller = function or "The test"
-            raise NotModelled(f"{caller} called {call.service} {call.operation}: not modelled.")
+        if is_telemetry(call):
+            return self.services.answer(call)
         self.calls[function, call.operation] += 1
         self.wait(CALL_SECONDS / self._side_by_side if task else CALL_SECONDS)
         answer: Answer = partial(self.services.answer, hops=task.hops if task else 0)
@@ -220,7 +240,8 @@ class Engine:
         if task and self.intercept:
             answer = _through(self.intercept, answer)
         if function:
-            self._authorize(function, call.permissions())
+            if self.services.is_modelled(call):
+                self._authorize(function, call.permissions())
             self.spells = [spell for spell in self.spells if not spell.is_over()]
             for spell in self.spells:
                 if spell.strikes(call, function):

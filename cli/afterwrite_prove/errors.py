@@ -4,6 +4,8 @@
 class Broken(BaseException):
     """A rule of AWS was broken: a role lacks a permission, say."""
 
+    function: str | None = None  # the one that was running, if any
+
 
 class NotModelled(Broken):
     """The project needs something that the model does not have."""

@@ -16,11 +16,21 @@ Choose = Callable[[int], Sequence[bool]]  # for that many entries of a batch, wh
 _THROTTLES = {
     "dynamodb": (400, "ProvisionedThroughputExceededException"),
     "s3": (503, "SlowDown"),
+    "http": (429, "TooManyRequests"),
     "sns": (429, "Throttled"),
     "lambda": (429, "TooManyRequestsException"),
     "apigatewaymanagementapi": (429, "LimitExceededException"),
 }
+_BATCHING = ("dynamodb", "sqs", "sns", "events", "kinesis", "firehose")
 _MOST_ENTRIES = {"BatchGetItem": 100, "BatchWriteItem": 25, "BatchExecuteStatement": 25}
+_MOST_ENTRIES |= {"PutRecords": 500, "PutRecordBatch": 500}
+# For the calls that give a result for each entry: where those are, and the count of failures.
+_RESULTS = {
+    "BatchExecuteStatement": ("Responses", None),
+    "PutEvents": ("Entries", "FailedEntryCount"),
+    "PutRecords": ("Records", "FailedRecordCount"),
+    "PutRecordBatch": ("RequestResponses", "FailedPutCount"),
+}
 
 
 def throttled(call: Call, answer: Answer) -> Reply:
@@ -139,7 +149,7 @@ def partly(choose: Choose) -> Fault:
 
 def batch_size(call: Call) -> int:
     """How many of the call's entries can fail alone. None can, unless it is a batch call."""
-    if call.operation not in _PARTLY:
+    if call.operation not in _PARTLY or call.service not in _BATCHING:
         return 0
     if "RequestItems" in call.request:
         size = len(_table_entries(call))
@@ -164,7 +174,7 @@ def _table_entries(call: Call) -> list[tuple[str, Json]]:
 
 def _entries_field(call: Call) -> str:
     fields = {"PublishBatch": "PublishBatchRequestEntries", "BatchExecuteStatement": "Statements"}
-    return fields.get(call.operation, "Entries")
+    return fields.get(call.operation, "Records" if "Records" in call.request else "Entries")
 
 
 def _unprocessed(call: Call, answer: Answer, choose: Choose) -> Reply:
@@ -195,26 +205,26 @@ def _failed_messages(call: Call, answer: Answer, choose: Choose) -> Reply:
 
 def _failed_in_place(call: Call, answer: Answer, choose: Choose) -> Reply:
     """These calls give a result for each entry, in the order of the request."""
-    field, is_events = _entries_field(call), call.operation == "PutEvents"
-    results, entries = "Entries" if is_events else "Responses", call.request[field]
+    field, (results, counter) = _entries_field(call), _RESULTS[call.operation]
+    entries = call.request[field]
     failure: Json = {"Error": {"Code": "ThrottlingError", "Message": "injected"}}
-    if is_events:
+    if counter:
         failure = {"ErrorCode": "InternalFailure", "ErrorMessage": "injected"}
     fails, reply = choose(len(entries)), {results: list[Json]()}
     if done := _split(entries, lambda _: fails)[0]:
         status, reply = answer(replace(call, request=call.request | {field: done}))
         if status != 200:
             return status, reply
-    merged = [dict(failure) if failed else reply[results].pop(0) for failed in fails]
-    count = {"FailedEntryCount": sum("ErrorCode" in each for each in merged)} if is_events else {}
+    given = iter(reply[results])  # a stub gives none
+    merged = [dict(failure) if failed else next(given, {}) for failed in fails]
+    count = {counter: sum("ErrorCode" in each for each in merged)} if counter else {}
     return 200, {results: merged, **count}
 
 
 _PARTLY = {
     "BatchGetItem": _unprocessed,
     "BatchWriteItem": _unprocessed,
-    "BatchExecuteStatement": _failed_in_place,
-    "PutEvents": _failed_in_place,
+    **dict.fromkeys(_RESULTS, _failed_in_place),
     "SendMessageBatch": _failed_messages,
     "DeleteMessageBatch": _failed_messages,
     "ChangeMessageVisibilityBatch": _failed_messages,

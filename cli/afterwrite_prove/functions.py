@@ -1,6 +1,7 @@
 """One function as Lambda runs it: a process for each invocation in flight, kept while it lives."""
 
 import json
+import sys
 import time
 import traceback
 import uuid
@@ -18,7 +19,8 @@ from afterwrite_prove.process.tasks import Died, Finished, Task
 
 
 class Function:
-    def __init__(self, deployment: Deployment, logical_id: str) -> None:
+    def __init__(self, deployment: Deployment, logical_id: str, *, logs_errors: bool) -> None:
+        self._logs_errors = logs_errors
         self.logical_id, self.name = logical_id, deployment.name(logical_id)
         self._arn, self._code = deployment.function_arn(logical_id), deployment.code(logical_id)
         self._settings = deployment.functions[logical_id]
@@ -42,7 +44,8 @@ class Function:
                 response = self._load(task, sandbox)(json.loads(payload), self._context(task))
                 return json.loads(json.dumps(response, default=_as_lambda_does))
             except Exception:
-                traceback.print_exc()
+                if self._logs_errors:
+                    traceback.print_exc()
                 raise
 
         def ended(response: Any, error: BaseException | None) -> None:
@@ -63,8 +66,12 @@ class Function:
         except (Exception, SystemExit) as error:
             cause = traceback.format_exception_only(error)
             reason = " ".join(" ".join(cause).split())
+            runtime, here = self._settings["Runtime"], "python{}.{}".format(*sys.version_info)
             if isinstance(error, ModuleNotFoundError):
                 reason += ". If that is a library, install it here, or use `sam build`'s template."
+            elif isinstance(error, SyntaxError | ImportError) and runtime not in (here, "python"):
+                reason += f". It is for {runtime}, and this is {here}: install afterwrite-prove "
+                reason += "in the project's own environment, and run it from there."
             task.stop_the_world(
                 NotLoaded(f"{self.logical_id} did not load ({self._code.handler}): {reason}")
             )

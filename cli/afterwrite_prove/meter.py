@@ -16,7 +16,7 @@ def measured(tables: Tables, call: Call, answer: Answer) -> tuple[Reply, Counter
     before = {table: len(changes) for table, changes in tables.changes.items()}
     reply = answer(call)
     used: Counter[str] = Counter()
-    if call.service != "dynamodb" or call.operation == "DescribeTable":
+    if call.service != "dynamodb" or call.operation.endswith(("Table", "Tables")):
         return reply, used
     if call.operation in _READS:
         used.update(_read(tables, call) if reply[0] == 200 else {})

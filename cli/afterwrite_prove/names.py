@@ -1,6 +1,10 @@
-"""Where the model's stack lives."""
+"""The names of things in the model: its account, its ARNs, and resources as users type them."""
 
+import re
+from collections.abc import Callable, Collection
 from typing import Any
+
+from afterwrite_prove.errors import NotLoaded
 
 STACK, REGION, ACCOUNT = "world", "us-east-1", "123456789012"
 
@@ -27,3 +31,16 @@ def last_name(arn_or_url: str) -> str:
 def listed(value: Any) -> list[Any]:
     """A template may give one thing where it may give a list."""
     return value if isinstance(value, list) else [value]
+
+
+def chosen_among(
+    resources: Collection[str], given: str, kind: str, name_of: Callable[[str], str] = str
+) -> str:
+    """The logical id that a user means: in any case, by its AWS name, or without CDK's hash."""
+    if given in resources:
+        return given
+    spelled = given.strip().casefold()
+    for spelling in (str, name_of, lambda each: re.sub("[0-9A-F]{8}$", "", each)):
+        if len(found := {e for e in resources if spelling(e).casefold() == spelled}) == 1:
+            return found.pop()
+    raise NotLoaded(f"There is no {kind} {given}. There are: {', '.join(resources) or 'none'}")

@@ -12,7 +12,7 @@ class Spell:
     fault: Fault
     until: float = math.inf
     times: float = math.inf
-    on: str | None = None  # a service, or the name of a table, queue, topic, bucket or bus
+    on: str | None = None  # a service, a host, or the name of a table, queue, topic, bucket or bus
     operation: str | None = None
     function: str | None = None
     struck: int = 0
@@ -28,7 +28,7 @@ class Spell:
             not self.is_over()
             and self.function in (None, function)
             and self.operation in (None, call.operation)
-            and (self.on in (None, call.service) or self.on in call.targets())
+            and (self.on in (None, call.service, call.receiver) or self.on in call.targets())
         )
         self.struck += hit
         return hit

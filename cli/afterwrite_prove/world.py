@@ -5,12 +5,16 @@ import math
 import time
 from collections import Counter
 from collections.abc import Collection, Mapping
+from functools import cache
+from http import HTTPMethod
 from typing import Any
 
+import botocore.session
+
 from afterwrite_prove import faults
-from afterwrite_prove.calls import Fault
+from afterwrite_prove.calls import HTTP, Fault
 from afterwrite_prove.engine import Engine
-from afterwrite_prove.names import Json
+from afterwrite_prove.names import Json, arn
 from afterwrite_prove.services import values
 from afterwrite_prove.services.notifications import bus_event, target_input
 from afterwrite_prove.services.services import MODELLED
@@ -25,6 +29,53 @@ class World(Engine):
 
     def delete(self, table: str, key: Mapping[str, Any]) -> None:
         self._write("DeleteItem", {"TableName": self._table(table), "Key": values.typed(key)})
+
+    def update(self, table: str, key: Mapping[str, Any], changes: Mapping[str, Any]) -> None:
+        """Set these attributes of the item, and leave its others."""
+        typed, numbers = values.typed(changes), range(len(changes))
+        request = {
+            "TableName": self._table(table),
+            "Key": values.typed(key),
+            "UpdateExpression": "SET " + ", ".join(f"#n{n} = :v{n}" for n in numbers),
+            "ExpressionAttributeNames": {f"#n{n}": name for n, name in enumerate(typed)},
+            "ExpressionAttributeValues": {f":v{n}": its for n, its in enumerate(typed.values())},
+        }
+        self._write("UpdateItem", request)
+
+    def expire(self, table: str, key: Mapping[str, Any]) -> None:
+        """Delete the item as DynamoDB's TTL does, whatever its time to live."""
+        with self.services.tables.expiring():
+            self.delete(table, key)
+
+    def send(
+        self,
+        queue_or_topic: str,
+        body: Any,
+        *,
+        attributes: Mapping[str, Any] | None = None,
+        group: str = "group",
+    ) -> None:
+        """Send a message. A body that is not a string goes as JSON. `group` is for FIFO."""
+        _require(queue_or_topic, "queue or topic", [*self.services.queues, *self.deployment.topics])
+        typed = {
+            name: {"DataType": "String" if isinstance(v, str) else "Number", "StringValue": str(v)}
+            for name, v in (attributes or {}).items()
+        }
+        text = body if isinstance(body, str) else json.dumps(body, default=float)
+        if queue := self.services.queues.get(queue_or_topic):
+            in_order = {"MessageGroupId": group} if queue.is_fifo else {}
+            queue.send(text, entry={"MessageAttributes": typed, **in_order})
+        else:
+            topic = arn("sns", self.deployment.name(queue_or_topic))
+            self.services.topics.publish(topic, {"Message": text, "MessageAttributes": typed})
+
+    def put_event(self, bus: str, source: str, detail_type: str, detail: Json) -> None:
+        entry = {
+            "Source": source,
+            "DetailType": detail_type,
+            "EventBusName": self.deployment.name(bus),
+        }
+        self.services.buses.put(entry | {"Detail": json.dumps(detail, default=float)})
 
     def get(self, table: str, key: Mapping[str, Any]) -> Json | None:
         name = self._table(table)
@@ -43,6 +94,10 @@ class World(Engine):
             published = self.services.topics.published[self.deployment.name(queue_or_topic)]
             return [each["Message"] for each in published]
         return [message.body for message in self.services.queues[queue_or_topic].sent]
+
+    def stubbed(self, service_or_host: str) -> list[Json]:
+        """What stubbed calls changed there, oldest first: each one's `call` and its arguments."""
+        return [each.value for each in self.services.stubs.outcomes.get(service_or_host, [])]
 
     def objects(self, bucket: str) -> dict[str, bytes]:
         _require(bucket, "bucket", self.deployment.buckets)
@@ -103,8 +158,11 @@ class World(Engine):
         function: str | None = None,
     ) -> Spell:
         """The functions' next `times` attempts at `operation` meet `fault`."""
-        if operation and not any(operation in known for known in MODELLED.values()):
-            raise ValueError(f"{operation} is no modelled operation. Spell it as in PutItem.")
+        if operation and operation not in self._operations(on):
+            raise ValueError(
+                f"{operation} is no known operation. Spell it as in PutItem or POST. For a "
+                'service that is stubbed, name that too: on="ses".'
+            )
         return self._cast(Spell(fault, times=times, operation=operation), on, function)
 
     def slow(self, seconds: float, *, service: str | None = None) -> Spell:
@@ -125,12 +183,20 @@ class World(Engine):
             mapping.paused_until = until
         return self._cast(Spell(faults.unavailable, until), service)
 
+    def _operations(self, on: str | None) -> set[str]:
+        known = {*HTTPMethod.__members__}.union(*MODELLED.values())
+        known |= {name.partition(".")[2] for name in self.stub_replies}
+        if on and on not in MODELLED and on in _aws().get_available_services():
+            known |= set(_aws().get_service_model(on).operation_names)
+        return known
+
     def _cast(self, spell: Spell, on: str | None, function: str | None = None) -> Spell:
         stack = self.deployment
         _require(function, "function", stack.functions)
         resources = [*stack.tables, *stack.queues, *stack.topics, *stack.buckets]
-        known = [*MODELLED, *resources, *self.services.tables.definitions]
-        _require(on, "service or resource", known)
+        known = [*MODELLED, HTTP, *resources, *self.services.tables.definitions]
+        if on and on not in known and "." not in on and on not in _aws().get_available_services():
+            _require(on, "service, host or resource", known)
         spell.on, spell.function = stack.name(on) if on in resources else on, function
         self.spells.append(spell)
         return spell
@@ -145,6 +211,11 @@ class World(Engine):
         status, reply = self.services.tables.answer(operation, request)
         if status != 200:
             raise ValueError(f"DynamoDB refuses it: {reply['message']}")
+
+
+@cache
+def _aws() -> botocore.session.Session:
+    return botocore.session.get_session()
 
 
 def _require(name: str | None, kind: str, known: Collection[str]) -> None:

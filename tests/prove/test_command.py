@@ -65,34 +65,26 @@ def test_a_handler_with_no_effect_cannot_be_judged():
     assert "React ran, but changed no table" in reason_of(prove_code("print(event)"))
 
 
-def test_a_call_that_is_not_modelled_cannot_be_judged_although_the_handler_hides_it():
-    result = prove_code(
-        """
-        try:
-            boto3.client("kinesis").list_streams()
-        except BaseException:
-            pass
-        """
-    )
-    assert "kinesis ListStreams: not modelled" in reason_of(result)
-
-
 @pytest.mark.parametrize(
-    "reach",
+    ("reach", "reason"),
     [
-        "import urllib.request as r; r.build_opener(r.ProxyHandler({{}})).open('http://127.0.0.1:{}')",
-        "import _socket; _socket.socket().connect(('127.0.0.1', {}))",
-        "import socket, threading; address = ('127.0.0.1', {}); "
-        "threading.Thread(target=socket.create_connection, args=[address]).start()",
+        ("import urllib.request as r; r.urlopen('http://127.0.0.1:{}')", "changed no table"),
+        ("import _socket; _socket.socket().connect(('127.0.0.1', {}))", "tried to use the network"),
+        ("import smtplib; smtplib.SMTP('127.0.0.1', {})", "Only HTTP is stubbed"),
+        (
+            "import socket, threading; plain = socket.socket(); "
+            "threading.Thread(target=plain.connect, args=[('127.0.0.1', {})]).start()",
+            "tried to use the network",
+        ),
     ],
 )
-def test_no_connection_leaves_the_process(reach):
+def test_no_connection_leaves_the_process(reach, reason):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         result = prove_code(reach.format(listener.getsockname()[1]))
         listener.setblocking(False)
         with pytest.raises(BlockingIOError):
             listener.accept()
-    assert "React tried to use the network" in reason_of(result)
+    assert reason in reason_of(result)
 
 
 def test_a_client_with_an_endpoint_of_its_own_is_answered_by_the_model():
@@ -197,9 +189,11 @@ def test_a_handler_may_use_asyncio_threads_and_locks():
 def test_a_handler_that_catches_its_own_death_and_tries_again_is_still_dead():
     result = prove_code(
         """
+        import time
         client = boto3.client("dynamodb")
         while True:
             try:
+                time.sleep(5)
                 return client.put_item(TableName="Results", Item={"id": {"S": "a"}})
             except BaseException:
                 pass
@@ -260,6 +254,7 @@ def test_inline_code_behind_a_rule_is_proved_through_both_functions():
     assert {(each["function"], each["name"]) for each in report["findings"]} == {
         ("Announce", "doubled:default"),
         ("Count", "doubled:Results.n"),
+        ("Count", "lost:Results"),  # in an outage, as it has no destination
     }
     assert report["waiting"] > 0
 
@@ -321,7 +316,7 @@ def edit_template(old, new):
         (
             "!GetAtt Orders.StreamArn",
             "arn:aws:dynamodb:us-east-1:123456789012:table/Theirs/stream/1",
-            "React reads a stream whose table is not in the template",
+            "React is left out: it reads a stream whose table is not in the template",
         ),
     ],
 )

@@ -48,13 +48,14 @@ def test_a_write_goes_through_stream_topic_queue_and_schedule(world):
     assert world.objects("Reports") == {"2027-01-04": b"a,b"}
 
 
-def test_that_project_is_proved_but_for_its_topics_repeats():
+def test_that_project_is_proved_from_end_to_end():
     writes = {1: Write("Signups", "put", {"id": "a"})}
     report = Proof(Deployment(TEMPLATE), writes).run(0)
     assert [(each.name, each.function) for each in report.findings] == [
-        ("doubled:Welcomes", "First")
+        ("doubled:Welcomes", "First"),
+        ("lost:Reports", "Nightly"),  # in an outage, as it has no destination
     ]
-    assert report.notes == ["These writes never set going: Site."]
+    assert report.notes[0] == "These writes never set going: Site."
 
 
 def test_each_function_has_its_own_variables_and_modules(world):

@@ -1,4 +1,4 @@
-"""The shipped World, on our own template and held to two rules of our own."""
+"""The shipped World, on our own template and held to three rules of our own."""
 
 from contextlib import ExitStack
 from unittest.mock import patch
@@ -6,7 +6,7 @@ from unittest.mock import patch
 from afterwrite.core.telemetry import logger
 from afterwrite_prove import world
 from afterwrite_prove.engine import START
-from afterwrite_prove.errors import Broken
+from afterwrite_prove.errors import Broken, NotModelled
 from afterwrite_prove.process.takeover import LOGS
 from afterwrite_prove.process.tasks import current_task
 from tests.world import privacy
@@ -16,7 +16,7 @@ __all__ = ["START", "Broken", "World"]
 
 
 class World(world.World):
-    """No function triggers itself, and no log line holds anything private."""
+    """No function triggers itself, no call gets a stub, and no log line holds anything private."""
 
     def __init__(self, *, seed=0, start=START, shards=1, **parameters):
         super().__init__(deployed(**parameters), seed=seed, start=start, shards=shards)
@@ -35,6 +35,11 @@ class World(world.World):
             super().__exit__()
         if kind is None:
             privacy.check(self.logs.getvalue(), self.records, self.services.texts)
+
+    def _answer(self, call, task):
+        if not self.services.is_modelled(call):
+            raise NotModelled(f"{call.service} {call.operation} is not modelled.")
+        return super()._answer(call, task)
 
     def on_record(self, table, record):
         task = current_task()

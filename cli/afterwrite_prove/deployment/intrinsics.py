@@ -19,7 +19,7 @@ _PSEUDO: Json = {
     "AWS::NotificationARNs": [],
     "AWS::NoValue": None,
 }
-# The property that names a resource, and its ARN. What Ref gives is in `_reference`.
+# The property that names a resource, and its ARN. What Ref gives is in `_attribute`.
 _NAMED = {
     "AWS::DynamoDB::Table": ("TableName", arn("dynamodb", "table/{}")),
     "AWS::DynamoDB::GlobalTable": ("TableName", arn("dynamodb", "table/{}")),
@@ -30,54 +30,70 @@ _NAMED = {
     "AWS::Lambda::Function": ("FunctionName", arn("lambda", "function:{}")),
 }
 _SHORTEST_NAME = 3
+_LOOKUP = re.compile(r"\{\{resolve:[^{}]*?([\w.-]+):*\}\}")
 _MAKES_OTHERS = re.compile("^Ignored::|Api$|::Function$|::StateMachine$")
 
 
 def as_text(value: Any) -> str:
-    """A scalar as CloudFormation passes it on."""
+    """A value as CloudFormation passes it on."""
+    if isinstance(value, list):
+        return ",".join(map(as_text, value))
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 class Resolver:
-    """A resource that the template does not name is named by its logical id."""
+    """One template's values. A resource that it does not name is named by its id."""
 
     def __init__(self, template: Json, chosen: Mapping[str, Any]) -> None:
-        self._template = template
+        self.template = template
+        self.ids: dict[str, str] = {}  # where a resource does not go by its logical id
+        self.missing: set[str] = set()  # parameters that were needed, and have no value
         self._declared: Json = template.get("Parameters", {})
-        spelled = {name.casefold(): name for name in self._declared if name not in chosen}
-        chosen = {spelled.get(name.casefold(), name): value for name, value in chosen.items()}
-        if unknown := sorted(chosen.keys() - self._declared.keys()):
-            there_are = ", ".join(self._declared) or "none"
-            raise NotLoaded(f"The template has no parameter {unknown[0]}. It has: {there_are}")
+        chosen = {name: value for name, value in chosen.items() if name in self._declared}
         defaults = {n: its["Default"] for n, its in self._declared.items() if "Default" in its}
-        self.parameters = {n: as_text(value) for n, value in (defaults | dict(chosen)).items()}
+        self.parameters = {n: as_text(value) for n, value in (defaults | chosen).items()}
         for name in chosen:
             allowed = [as_text(each) for each in self._declared[name].get("AllowedValues", [])]
-            if allowed and self.parameters[name] not in allowed:
+            if allowed and self.parameters[name] not in [*allowed, name]:
                 raise NotLoaded(f"The parameter {name} must be one of: {', '.join(allowed)}")
 
-    def resources(self, *kinds: str) -> dict[str, Json]:
-        """The properties of each one that exists, by logical id."""
-        return {
-            name: self.resolve(resource.get("Properties", {}))
-            for name, resource in self._template["Resources"].items()
+    def existing(self, *kinds: str) -> list[str]:
+        """The logical ids of the resources of those types whose conditions hold."""
+        return [
+            name
+            for name, resource in self.template["Resources"].items()
             if resource["Type"] in kinds
             and ("Condition" not in resource or self._holds(resource["Condition"]))
-        }
+        ]
+
+    def resources(self, *kinds: str) -> dict[str, Json]:
+        """The properties of each one that exists, by id."""
+        return {self.ids.get(name, name): self.properties(name) for name in self.existing(*kinds)}
+
+    def properties(self, logical_id: str) -> Json:
+        return dict(self.resolve(self.template["Resources"][logical_id].get("Properties") or {}))
 
     def name(self, logical_id: str) -> str:
-        resource = self._template["Resources"][logical_id]
+        resource, own = self.template["Resources"][logical_id], self.ids.get(logical_id, logical_id)
         naming, _ = _NAMED.get(resource["Type"], ("", ""))
-        if given := self.resolve(resource.get("Properties", {}).get(naming)):
+        if given := self.resolve((resource.get("Properties") or {}).get(naming)):
             return str(given)
-        is_plain = naming != "FunctionName" and len(logical_id) >= _SHORTEST_NAME
-        return logical_id if is_plain or not naming else f"{STACK}-{logical_id}"
+        is_plain = naming != "FunctionName" and len(own) >= _SHORTEST_NAME
+        return own if is_plain or not naming else f"{STACK}-{own}"
+
+    def output(self, stack: str, name: str) -> Any:
+        """An output of a nested stack. Where that is not known, its name stands for it."""
+        return name
+
+    def imported(self, export: str) -> Any:
+        """Another stack's export. Where that is not known, its name stands for it."""
+        return export
 
     def resolve(self, node: Any) -> Any:
         if isinstance(node, list):
             return [value for value in map(self.resolve, node) if value is not None]
         if not isinstance(node, dict):
-            return node
+            return _without_lookups(node)
         match list(node.items()):
             case [("Ref", name)]:
                 return self._reference(name)
@@ -86,12 +102,12 @@ class Resolver:
             case [("Fn::If", [condition, then, otherwise])]:
                 return self.resolve(then if self._holds(condition) else otherwise)
             case [(str(name), arguments)] if name.startswith("Fn::"):
-                return self._call(name, listed(self.resolve(arguments)))
+                return _without_lookups(self._call(name, listed(self.resolve(arguments))))
         resolved = {name: self.resolve(inner) for name, inner in node.items()}
         return {name: value for name, value in resolved.items() if value is not None}
 
     def _holds(self, condition: str) -> bool:
-        return bool(self.resolve(self._template["Conditions"][condition]))
+        return bool(self.resolve(self.template["Conditions"][condition]))
 
     def _call(self, function: str, given: list[Any]) -> Any:
         functions: dict[str, Callable[[], Any]] = {
@@ -109,14 +125,19 @@ class Resolver:
             "Fn::ToJsonString": lambda: json.dumps(given[0]),
             "Fn::Base64": lambda: base64.b64encode(given[0].encode()).decode(),
             "Fn::GetAZs": lambda: [f"{REGION}{zone}" for zone in "abc"],
-            "Fn::ImportValue": lambda: given[0],
+            "Fn::ImportValue": lambda: self.imported(given[0]),
         }
         if function not in functions:
             raise NotModelled(f"The template uses {function}, which is not modelled.")
-        return functions[function]()
+        try:
+            return functions[function]()
+        except (LookupError, ValueError):
+            if self.missing:  # go on, so that all that are missing are named at once
+                return function
+            raise
 
     def _find(self, name: str, top: Any, second: Any, options: Json | None = None) -> Any:
-        rows = {as_text(key): row for key, row in self._template["Mappings"][name].items()}
+        rows = {as_text(key): row for key, row in self.template["Mappings"][name].items()}
         row = {as_text(key): value for key, value in rows.get(as_text(top), {}).items()}
         return row.get(second, options["DefaultValue"]) if options else row[as_text(second)]
 
@@ -135,13 +156,24 @@ class Resolver:
         if reference in self._declared:
             return self._parameter(reference)
         logical_id, _, attribute = reference.partition(".")
-        if logical_id not in self._template["Resources"]:
+        if logical_id not in self.template["Resources"]:
             if not self._may_be_made_by_sam(logical_id):
                 raise NotLoaded(f"The template refers to {logical_id}, which it does not declare.")
             return reference
-        kind, name = self._template["Resources"][logical_id]["Type"], self.name(logical_id)
+        return self._attribute(logical_id, attribute)
+
+    def _attribute(self, logical_id: str, attribute: str) -> Any:
+        """With no attribute, what Ref gives."""
+        kind, name = self.template["Resources"][logical_id]["Type"], self.name(logical_id)
+        if attribute.startswith("Outputs."):
+            return self.output(logical_id, attribute.removeprefix("Outputs."))
+        if kind in ("AWS::Lambda::Alias", "AWS::Lambda::Version"):
+            return self.resolve(
+                self.template["Resources"][logical_id]["Properties"]["FunctionName"]
+            )
         if kind not in _NAMED:
-            return name
+            is_arn = attribute == "Arn" and kind.startswith("AWS::")
+            return arn(kind.split("::")[1].lower(), name) if is_arn else name
         match kind, attribute:
             case (_, "Arn" | "TopicArn") | ("AWS::SNS::Topic", ""):
                 return _NAMED[kind][1].format(name)
@@ -153,13 +185,18 @@ class Resolver:
 
     def _may_be_made_by_sam(self, logical_id: str) -> bool:
         """For what was left out of the translation, such as an API, its stage or an alias."""
-        resources = self._template["Resources"].items()
+        resources = self.template["Resources"].items()
         makers = [name for name, its in resources if _MAKES_OTHERS.search(its["Type"])]
         return logical_id.startswith(("Serverless", *makers))
 
     def _parameter(self, name: str) -> str | list[str]:
         if name not in self.parameters:
-            raise NotLoaded(f"The parameter {name} has no default. Set it: --set {name}=value")
-        kind, value = self._declared[name].get("Type", ""), self.parameters[name]
+            self.missing.add(name)
+        kind, value = self._declared[name].get("Type", ""), self.parameters.get(name, name)
         is_list = kind == "CommaDelimitedList" or kind.startswith("List<")
         return [each.strip() for each in value.split(",")] if is_list else value
+
+
+def _without_lookups(value: Any) -> Any:
+    """What is looked up at deployment, as in {{resolve:ssm:/shop/Bus}}, is its last word: Bus."""
+    return _LOOKUP.sub(r"\1", value) if isinstance(value, str) and "{{" in value else value

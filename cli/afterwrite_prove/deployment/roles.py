@@ -2,8 +2,8 @@
 
 from fnmatch import fnmatchcase
 
-from afterwrite_prove.deployment.intrinsics import Resolver
-from afterwrite_prove.names import Json, listed
+from afterwrite_prove.deployment.stacks import Stacks
+from afterwrite_prove.names import Json, last_name, listed
 
 # AWS's policies that SAM attaches by itself. Any other of AWS's may allow anything.
 _SQS_POLLING = ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes"]
@@ -18,21 +18,21 @@ _AWS_POLICIES = {
 
 
 class Roles:
-    def __init__(self, resolver: Resolver) -> None:
-        self._roles = resolver.resources("AWS::IAM::Role")
+    def __init__(self, stacks: Stacks) -> None:
+        self._roles = stacks.resources("AWS::IAM::Role")
         kinds = ("AWS::IAM::ManagedPolicy", "AWS::IAM::Policy", "AWS::IAM::RolePolicy")
-        self._policies = resolver.resources(*kinds)
+        self._policies = stacks.resources(*kinds)
 
     def allows(self, role: str, action: str, resource: str) -> bool:
         """Conditions are not read: one that allows is taken to hold, and one that denies not to."""
-        if role not in self._roles:
+        if (role := last_name(role)) not in self._roles:
             return True
         effects = {
             statement["Effect"]
             for policy in self._policies_of(role)
             for statement in listed(policy["PolicyDocument"]["Statement"])
             if _covers(statement, "Action", action)
-            and _covers(statement, "Resource", resource)
+            and (_covers(statement, "Resource", resource) or _may_allow(statement))
             and (statement["Effect"] == "Allow" or "Condition" not in statement)
         }
         return effects == {"Allow"}
@@ -57,3 +57,10 @@ def _covers(statement: Json, field: str, name: str) -> bool:
     fold = str.lower if field == "Action" else str
     patterns = listed(statement.get(field, statement.get(f"Not{field}", [])))
     return any(fnmatchcase(fold(name), fold(each)) for each in patterns) == (field in statement)
+
+
+def _may_allow(statement: Json) -> bool:
+    """Whether it allows a resource whose ARN comes from another stack, and so is not known."""
+    resources = listed(statement.get("Resource", []))
+    is_unknown = any(not each.startswith(("arn:", "*")) for each in resources)
+    return is_unknown and statement["Effect"] == "Allow"

@@ -65,10 +65,7 @@ class Sandbox:
         if own:
             caller = next((site for module, site in own if module == path), None)
             return own[0][1]._replace(caller=None if own[0][0] == path else caller)
-        file = self._code.folder / f"{path.replace('.', '/')}.py"
-        lines = file.read_text(errors="replace").splitlines() if file.is_file() else []
-        defined = (n for n, text in enumerate(lines, 1) if re.match(rf"(def )?{name}\b", text))
-        return Site(str(file), next(defined, 1))
+        return _definition(self._code.folder, path, name)
 
     def __enter__(self) -> None:
         is_shadowing = any(name in sys.modules for name in self._own)
@@ -92,6 +89,14 @@ class Sandbox:
     def _take_own(self, among: Iterable[str]) -> dict[str, ModuleType]:
         names = [name for name in among if name.partition(".")[0] in self._own]
         return {name: sys.modules.pop(name) for name in names}
+
+
+@cache
+def _definition(folder: Path, module: str, name: str) -> Site:
+    file = folder / f"{module.replace('.', '/')}.py"
+    lines = file.read_text(errors="replace").splitlines() if file.is_file() else []
+    defined = (n for n, text in enumerate(lines, 1) if re.match(rf"(def )?{name}\b", text))
+    return Site(str(file), next(defined, 1))
 
 
 @cache

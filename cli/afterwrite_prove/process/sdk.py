@@ -50,7 +50,7 @@ def _make_api_call(send: Send, client: Any, operation: str, request: Json) -> Js
         _run_own_hooks(meta.events, scope, operation)
         try:
             status, body = send(
-                Call(service, operation, request, meta.config.read_timeout, attempt)
+                Call(service, operation, request, meta.config.read_timeout, attempt, model)
             )
         except (ConnectionError, HTTPClientError) as error:
             if needs_retry(attempt, model, sent, None, error):

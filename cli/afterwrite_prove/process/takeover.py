@@ -17,7 +17,7 @@ import time_machine
 
 from afterwrite_prove.errors import Broken
 from afterwrite_prove.names import REGION
-from afterwrite_prove.process import cold_starts, guard, sdk, threads
+from afterwrite_prove.process import cold_starts, guard, sdk, threads, web
 from afterwrite_prove.process.sandbox import encoded
 from afterwrite_prove.process.tasks import current_task
 
@@ -86,6 +86,7 @@ def takeover(
             (time, "monotonic", _monotonic),
             (root, "handlers", [*root.handlers, handler]),  # as Lambda's runtime adds one
             *sdk.replacements(send),
+            *web.replacements(send),
             *cold_starts.REPLACEMENTS,
             *threads.replacements(start_task),
         ]:

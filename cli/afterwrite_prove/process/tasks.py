@@ -106,6 +106,7 @@ class Task(greenlet):  # type: ignore[misc]
 
     def stop_the_world(self, broken: Broken) -> NoReturn:
         """`broken` is raised where the world is being run, out of the handler's reach."""
+        broken.function = self.function
         self._broken = self._broken or broken
         self.die()
 

@@ -30,7 +30,7 @@ def replacements(start: Start) -> list[Replacement]:
         thread.ended = ended = threading.Event()
         start(task.thread(thread.run, lambda *_: ended.set()))
 
-    in_tasks: list[Replacement] = [
+    modelled: list[Replacement] = [
         (ThreadPoolExecutor, "shutdown", _shut_down),
         (threading.Thread, "start", start_thread),
         (threading.Thread, "join", _join),
@@ -39,8 +39,8 @@ def replacements(start: Start) -> list[Replacement]:
         (selectors.DefaultSelector, "select", _select),  # where asyncio waits
     ]
     return [
-        (ThreadPoolExecutor, "submit", _in_tasks(_submit_in_turn, submit)),
-        *((owner, name, _in_tasks(getattr(owner, name), new)) for owner, name, new in in_tasks),
+        (ThreadPoolExecutor, "submit", in_tasks(_submit_in_turn, submit)),
+        *((owner, name, in_tasks(getattr(owner, name), new)) for owner, name, new in modelled),
     ]
 
 
@@ -59,7 +59,9 @@ def _fulfil(future: Future[Any], work: Callable[[], Any]) -> None:
             future.set_exception(error)
 
 
-def _in_tasks(real: Callable[..., Any], modelled: Callable[..., Any]) -> Callable[..., Any]:
+def in_tasks(real: Callable[..., Any], modelled: Callable[..., Any]) -> Callable[..., Any]:
+    """`modelled(task, ...)` when a task calls it, and `real(...)` when anything else does."""
+
     @wraps(real, updated=())
     def either(*args: Any, **kwargs: Any) -> Any:
         task = current_task()

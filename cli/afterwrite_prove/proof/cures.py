@@ -1,20 +1,35 @@
-"""The usual cure for what a run shows."""
+"""The cure that fits what a run shows."""
 
-from afterwrite_prove.proof.judge import Problem
-from afterwrite_prove.proof.run import Invocation, Run
-from afterwrite_prove.proof.script import LATE
+from afterwrite_prove.calls import HTTP
+from afterwrite_prove.proof.account import Invocation
+from afterwrite_prove.proof.comparison import Difference
+from afterwrite_prove.proof.run import Run
 from afterwrite_prove.proof.story import is_heeded, named_failures
 
+COMES_BACK = (
+    "A record was handled after the item's delete, and made it again. Give an update the condition "
+    "that the item exists, and take a failed condition as done. For a put, keep a tombstone in "
+    "place of the deleted item, and write only if the record's SequenceNumber is higher than its."
+)
 _BAD_RECORD = (
-    "Tell a record that can never succeed from a passing fault: store it, and go on. As a "
-    "backstop, give a stream's mapping MaximumRetryAttempts, BisectBatchOnFunctionError and an "
-    "S3 bucket as its OnFailure destination, and a queue a RedrivePolicy."
+    "Tell a record that can never succeed from a passing fault: catch its error, store it "
+    "somewhere under its own id, and go on to the next."
 )
-_LOOP = "Give the mapping FilterCriteria that its own writes do not pass, or write elsewhere."
-_DESTINATION = (
-    "Make an S3 bucket a stream's OnFailure destination: a queue or a topic gets only a pointer "
-    "to records that expire in a day. Give an asynchronous function any OnFailure destination."
+_LOOP = (
+    "Give the mapping FilterCriteria, or the rule a pattern, that the function's own output does "
+    "not pass. Or write elsewhere."
 )
+_REPEAT_FAILS = (
+    "The first try had already done part of the work, so every retry fails on that. Take an error "
+    "that says so, such as a conflict or a failed condition, as done, and go on."
+)
+_STREAM_LIMITS = (
+    "Take MaximumRetryAttempts and MaximumRecordAgeInSeconds off the mapping, so that Lambda tries "
+    "for a day. Or make an S3 bucket its OnFailure destination, and the work safe to redrive: a "
+    "queue or a topic gets only a pointer to records that expire in a day."
+)
+_QUEUE_LIMITS = "Raise the queue's MessageRetentionPeriod, so that a message outlasts an outage."
+_DESTINATION = "Give the function an OnFailure destination, in its EventInvokeConfig."
 _UNPROCESSED = (
     "A batch call can answer 200 and leave work undone. Read UnprocessedItems, UnprocessedKeys, "
     "Failed or each entry's error, and send those again or fail the record."
@@ -27,68 +42,115 @@ _BY_FAULT = {
 }
 _UNHEEDED = "Add FunctionResponseTypes: [ReportBatchItemFailures] to the event in the template."
 _WRONG_RECORD = (
-    "Report the first record that failed, by its SequenceNumber (a message by its messageId). "
-    "Lambda takes every earlier record as done."
+    "Report the first record that failed, by its SequenceNumber: Lambda takes every earlier one as "
+    "done. For a queue, report each message that failed or was not tried, by its messageId."
 )
 _SWALLOWED = (
     "The error was caught, and the record reported as done. Raise it, or name the record in "
     "batchItemFailures, so that Lambda sends it again."
 )
+_UNCHECKED = (
+    "The request failed, and the record was reported as done. Raise on an error status, as "
+    "raise_for_status() does, and do not catch that or a connection's error."
+)
 _MARKED_FIRST = (
     "The record came again and was skipped as done, although its work was not. Write the mark "
     "and the work in one transaction, or make the work safe to repeat and mark it afterwards."
 )
-_WHOLE_BATCH = (
-    "Handle every record of the event, each by its own image, and return only then. If the code "
-    "means to make one object or message for each batch, accept this difference."
+_WHOLE_BATCH = "Handle every record of the event, each by its own image, and return only then."
+_ADDED_TWICE = (
+    "Every record can come twice, and so can every call. Make the change in one transaction that "
+    "also puts a mark for the record's eventID (a message's messageId), on condition that the mark "
+    "is absent. Take that failed condition as done."
 )
-_ONCE = (
-    "Every record can come twice, and so can every call. Set values in place of adding to them, "
-    "under a key that comes from the record. To add, use one transaction that also puts a mark "
-    "for the record's eventID, on condition that it is absent."
+_NEW_KEY = (
+    "Every record can come twice, and each try wrote under a new key. Make the key from the "
+    "record, such as from its eventID or messageId, so that a repeat overwrites the first."
 )
-_SENT_ONCE = (
-    "Sending cannot be made exactly once. Give each message an id that comes from its record, for "
-    "the receiver or a FIFO queue to drop repeats by. If the receiver does, accept this difference."
+_SENT_TWICE = (
+    "Sending cannot be made exactly once. Give each message an id that comes from its record, "
+    "have the receiver drop repeats by it, and say so: --repeats-ok {}=FIELD"
+)
+_CALLED_TWICE = (
+    "Give the call an idempotency token that comes from its record, such as its eventID: for HTTP, "
+    "an Idempotency-Key header that the receiver heeds. If it takes none, send such an id in it, "
+    "and if the receiver drops repeats by that, say so: --repeats-ok {}=FIELD"
 )
 _NEWEST = (
     "Store the record's SequenceNumber, zero-padded, with the copy, and write only if it is higher "
     "than the stored one. Keep a tombstone for a delete. Between different items, compare a "
     "version or a time of your own."
 )
+_NEWEST_MESSAGE = (
+    "Messages and events come in any order. Put a version or a time in each, store it with the "
+    "copy, and write only if it is higher than the stored one."
+)
 _RACE = (
     "Different items' records run side by side, in any order. Do not read and then write: use one "
     "atomic update or a condition, and decide which is newest by a version or a time of your own."
 )
 
+OF_ONE_CALL = {_SWALLOWED, _UNCHECKED, _UNPROCESSED, *_BY_FAULT.values()}
 
-def cure(run: Run, problem: Problem) -> str:
-    if problem.kind == "stalled":
-        return _BAD_RECORD if "still failing" in problem.words else _LOOP
-    kinds = [upset.kind for upset in run.landed]
-    if problem.kind == "doubled":
-        return _ONCE if problem.resource in run.deployment.tables else _SENT_ONCE
-    if any(each.given_up in ("nothing", "a pointer") for each in run.invocations):
+
+def for_a_stall(run: Run, last: Invocation) -> str:
+    if "still failing" not in (run.stall or ""):
+        return _LOOP
+    return _REPEAT_FAILS if run.landed else _BAD_RECORD
+
+
+def for_a_drop(run: Run, first: Invocation) -> str:
+    if not run.landed:
+        return _BAD_RECORD
+    return _STREAM_LIMITS if first.is_from_a_stream else _QUEUE_LIMITS
+
+
+def for_a_difference(run: Run, kind: str, difference: Difference, author: Invocation) -> str:
+    if kind == "doubled":
+        return _for_a_double(run, difference)
+    if any(each.given_up == "nothing" for each in run.invocations):
         return _DESTINATION
-    if not kinds:
+    if not run.landed:
         return _RACE if run.script.shuffle else _WHOLE_BATCH
     for invocation in reversed(run.invocations):
-        if invocation.blows and (found := _for_a_blow(run, invocation, problem)):
+        if invocation.blows and (found := _for_a_blow(run, invocation, kind)):
             return found
-    return _NEWEST if LATE in kinds or not run.script.shuffle else _RACE
+    if not author.is_from_a_stream:
+        return _NEWEST_MESSAGE
+    return _NEWEST if author.is_late or not run.script.shuffle else _RACE
 
 
-def _for_a_blow(run: Run, invocation: Invocation, problem: Problem) -> str | None:
-    kind, failed = invocation.blows[-1].upset.kind, named_failures(invocation)
+def swallowed(run: Run) -> bool:
+    """Whether some invocation met an error that had no effect, and reported success."""
+    return any(
+        not (each.error or named_failures(each) or each.sdk_retried) and not each.upset
+        for each in run.invocations
+        if each.blows
+    )
+
+
+def _for_a_double(run: Run, difference: Difference) -> str:
+    resource = difference.resource
+    if resource in run.services.stubs.outcomes:
+        return _CALLED_TWICE.format(resource)
+    if difference.key is None:
+        return _SENT_TWICE.format(resource)
+    return _NEW_KEY if difference.shape in ("repeated", "extra") else _ADDED_TWICE
+
+
+def _for_a_blow(run: Run, invocation: Invocation, kind: str) -> str | None:
+    blow, failed = invocation.blows[-1], named_failures(invocation)
     if failed and not is_heeded(run, invocation):
         return _UNHEEDED
     if not failed and not invocation.error:
-        if kind.startswith("entry"):
+        if blow.upset.kind.startswith("entry"):
             return _UNPROCESSED
-        if kind in _BY_FAULT:
-            return _BY_FAULT[kind]
-    if problem.kind != "lost":
+        if blow.upset.kind in _BY_FAULT:
+            return _BY_FAULT[blow.upset.kind]
+    if kind != "lost":
         return None
     if failed and invocation.subjects[0] not in failed:
         return _WRONG_RECORD
-    return _MARKED_FIRST if failed or invocation.error or invocation.sdk_retried else _SWALLOWED
+    if failed or invocation.error or invocation.sdk_retried:
+        return _MARKED_FIRST
+    return _UNCHECKED if blow.service == HTTP else _SWALLOWED

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from afterwrite_prove.calls import Call
 from afterwrite_prove.engine import on_failure
 from afterwrite_prove.names import Json, last_name
 from afterwrite_prove.services.notifications import bus_of
@@ -18,29 +19,63 @@ class Thing(NamedTuple):
     fields: Fields
 
 
-Effects = dict[str, list[Thing]]  # by logical id. Texts are under SMS
+Effects = dict[str, list[Thing]]  # by logical id, stubbed service or host. Texts are under SMS
 
 SMS = "SMS"
+
+_READS = ("Get", "BatchGet", "TransactGet", "Query", "Scan", "List", "Head", "Check", "Describe")
+_DEEPEST = 64  # past this, JSON inside a string stays a string
+
+
+class Outcome(NamedTuple):
+    effects: Effects
+    began: float
+    seconds: float  # on the model's clock
 
 
 def effects_of(world: World) -> Effects:
     """A queue that one of the functions reads is judged by what that function does."""
-    inside = failure_places(world) | {m.queue.name for m in world.queue_mappings.values()}
     effects: Effects = {}
-    for name, key, value in (*_stored(world), *_sent(world)):
-        if name not in inside:
-            effects.setdefault(logical_id(world, name), []).append(Thing(key, fields_of(value)))
+    for name, key, value in (*_items(world), *outside_tables(world)):
+        resource = world.deployment.resource_named(name) or name
+        effects.setdefault(resource, []).append(Thing(key, fields_of(value)))
     return effects
 
 
-def _stored(world: World) -> Iterator[tuple[str, str | None, Json]]:
+def outside_tables(world: World) -> list[tuple[str, str | None, Json]]:
+    """Each object, message and stubbed change: where it is, its key, and its contents."""
+    read = {mapping.queue.name for mapping in world.queue_mappings.values() if mapping.enabled}
+    inside = failure_places(world) | read
+    return [each for each in (*_stored(world), *_sent(world)) if each[0] not in inside]
+
+
+def receivers(world: World, call: Call) -> list[str]:
+    """The resources that a call is about, as effects name them."""
+    if not world.services.is_modelled(call):
+        return [call.receiver]
+    names = [world.deployment.resource_named(name) or name for name in call.targets()]
+    return names or [SMS if call.service == "sns" else call.service]
+
+
+def is_read(world: World, call: Call) -> bool:
+    if world.services.is_modelled(call):
+        return call.operation.startswith(_READS)
+    return not world.services.stubs.is_effect(call)
+
+
+def _items(world: World) -> Iterator[tuple[str, str | None, Json]]:
     tables = world.services.tables
     for table in tables.definitions:
         for item in tables.items(table):
             yield table, shown({name: item[name] for name in tables.key_names(table)}), item
+
+
+def _stored(world: World) -> Iterator[tuple[str, str | None, Json]]:
     for name, bucket in world.services.buckets.items():
         for key, body in bucket.items():
-            yield name, shown(key), {"key": key, "body": body.decode(errors="backslashreplace")}
+            yield name, shown(key), {"key": key, "body": body}
+    for receiver, outcomes in world.services.stubs.outcomes.items():
+        yield from ((receiver, key, value) for key, value in outcomes)
 
 
 def _sent(world: World) -> Iterator[tuple[str, str | None, Json]]:
@@ -54,12 +89,6 @@ def _sent(world: World) -> Iterator[tuple[str, str | None, Json]]:
         yield bus_of(event), None, {n: value for n, value in event.items() if n != "EventBusName"}
     for sms in services.texts:
         yield SMS, None, {"phone": sms.phone, "text": sms.text}
-
-
-def logical_id(world: World, name: str) -> str:
-    stack = world.deployment
-    resources = (*stack.tables, *stack.queues, *stack.topics, *stack.buckets, *stack.buses)
-    return next((each for each in resources if stack.name(each) == name), name)
 
 
 def failure_places(world: World) -> set[str]:
@@ -106,6 +135,7 @@ def shown(value: Any) -> str:
 
 def _leaves(value: Any, path: str) -> Iterator[tuple[str, str]]:
     """JSON inside a string is opened, so that one random id does not hide the rest of it."""
+    value = value.decode(errors="backslashreplace") if isinstance(value, bytes) else value
     value = _structure(value) if isinstance(value, str) else value
     if isinstance(value, dict | list) and value:
         for name, inner in value.items() if isinstance(value, dict) else enumerate(value):
@@ -116,6 +146,17 @@ def _leaves(value: Any, path: str) -> Iterator[tuple[str, str]]:
 
 def _structure(text: str) -> Any:
     try:
-        return json.loads(text, parse_float=Decimal) if text[:1] in "{[" else text
-    except ValueError:
+        value = json.loads(text, parse_float=Decimal) if text[:1] in "{[" else text
+    except (ValueError, RecursionError):
         return text
+    return text if is_deeper(value, _DEEPEST) else value
+
+
+def is_deeper(value: Any, levels: int) -> bool:
+    """Whether it holds anything inside more than that many objects and lists."""
+    level = [value]
+    for _ in range(levels + 1):
+        holders = [each for each in level if isinstance(each, dict | list)]
+        if not (level := [v for h in holders for v in (h.values() if isinstance(h, dict) else h)]):
+            return False
+    return True

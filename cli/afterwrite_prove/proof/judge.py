@@ -1,35 +1,16 @@
 """Runs scripts, and says what is wrong with each outcome."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from afterwrite_prove.deployment.deployment import Deployment
 from afterwrite_prove.proof.comparison import Difference, Reference
-from afterwrite_prove.proof.run import Author, Run
-from afterwrite_prove.proof.script import LATE, Script
-from afterwrite_prove.proof.writes import Write
+from afterwrite_prove.proof.problems import Problem, drops_of, problem_of, stall_of
+from afterwrite_prove.proof.run import Run
+from afterwrite_prove.proof.scope import Scope
+from afterwrite_prove.proof.script import Script
 
 _MORE_CLEAN_RUNS = 8
-
-
-class Problem(NamedTuple):
-    kind: str  # lost, doubled, different or stalled
-    resource: str  # for a stall, the function
-    path: str | None
-    words: str
-    author: Author
-
-    @property
-    def name(self) -> str:
-        """What --accept takes."""
-        return f"{self.kind}:{self.resource}" + (f".{self.path}" if self.path else "")
-
-    def is_named_by(self, given: str) -> bool:
-        """With or without its kind, and down to any depth."""
-        own = f"{self.name}.".casefold()
-        return any(
-            n.startswith(f"{given.strip().casefold()}.") for n in (own, own.split(":", 1)[1])
-        )
 
 
 class Verdict(NamedTuple):
@@ -45,85 +26,78 @@ class Clean(NamedTuple):
 
 
 class Judge:
-    def __init__(self, deployment: Deployment, writes: dict[int, Write], accept: Sequence[str]):
-        self._deployment, self._writes, self._accept = deployment, writes, accept
-        self._clean: dict[tuple[int, ...], Clean] = {}
+    """`repeats_ok` gives, by resource, the field by which its receiver drops repeats."""
+
+    def __init__(self, scope: Scope, accept: Sequence[str], repeats_ok: Mapping[str, str]):
+        self.scope, self._accept, self._repeats_ok = scope, accept, repeats_ok
+        self.lines = tuple(scope.writes)  # the writes that are being proved
+        self.by_batch: set[str] = set()  # resources that get one thing for each batch
+        self._clean: dict[Script, Clean] = {}
         self.runs = self.faults = 0
 
-    def clean(self, lines: tuple[int, ...]) -> Clean:
-        """These writes, each handled before the next is made."""
-        if lines not in self._clean:
-            first, second = (self._play(Script(lines), variant) for variant in range(2))
-            self._clean[lines] = Clean(first, Reference(first.effects, second.effects))
-        return self._clean[lines]
+    def clean(self, lines: tuple[int, ...], *, together: bool = False) -> Clean:
+        """These writes with no fault: each handled before the next is made, or all at once."""
+        if (script := Script(lines, together)) not in self._clean:
+            first, second = (self.play(Run(self.scope, script, variant)) for variant in range(2))
+            reference = Reference(first.outcome, second.outcome, self._repeats_ok)
+            self._clean[script] = Clean(first, reference)
+        return self._clean[script]
 
-    def left_to_chance(self, lines: tuple[int, ...]) -> set[tuple[str, str | None]]:
+    def forget(self) -> None:
+        """The scope has changed, so the clean runs must be made again."""
+        self._clean.clear()
+
+    @cached_property
+    def left_to_chance(self) -> set[tuple[str, str | None]]:
         """The resources and paths on which the two clean runs agreed only by luck."""
-        reference = self.clean(lines).reference
-        runs = (self._play(Script(lines), 2 + variant) for variant in range(_MORE_CLEAN_RUNS))
-        return {(d.resource, d.path) for run in runs for d in reference.differences(run.effects)}
+        reference, script = self.clean(self.lines).reference, Script(self.lines)
+        runs = (self.play(Run(self.scope, script, 2 + n)) for n in range(_MORE_CLEAN_RUNS))
+        return {(d.resource, d.path) for run in runs for d in reference.differences(run.outcome)}
 
-    def verdict(self, script: Script) -> Verdict:
-        clean, reference = self.clean(script.lines)
-        run = clean if script == clean.script else self._play(script)
+    def verdict(self, script: Script, *, logged: bool = False) -> Verdict:
+        """A `logged` run goes to its end, and its logs have the tracebacks of errors."""
+        clean = self.clean(script.lines).run
+        if logged:
+            run = Run(self.scope, script)
+            run.logs_errors = True
+            self.play(run)
+        elif not script.upsets and not script.shuffle:
+            run = self.clean(script.lines, together=script.together).run
+        else:
+            is_apart = not (script.together or script.shuffle)
+            run = self.play(Run(self.scope, script, clean=clean if is_apart else None))
         if run.stall:
-            return Verdict(run, [_stall(run, run.stall)], [], False)
-        if clean.stall:
+            return Verdict(run, [stall_of(run, run.stall)], [], False)
+        if clean.stall or run.has_rejoined:
             return Verdict(run, [], [], False)
-        found = [_problem(each, run, clean) for each in reference.differences(run.effects)]
-        accepted = [each for each in found if any(map(each.is_named_by, self._accept))]
-        problems = [each for each in found if each not in accepted]
+        found = [problem_of(each, run, clean) for each in self._differences(run)]
         gave_up = [{i.given_up for i in r.invocations} - {None, "everything"} for r in (run, clean)]
-        if is_waiting := run.waiting > clean.waiting and gave_up[0] <= gave_up[1]:
-            is_redriven = run.still_waiting <= clean.waiting
-            kinds = ("doubled", "lost") if is_redriven else ("doubled",)
-            problems = [each for each in problems if each.kind in kinds]
-        return Verdict(run, problems, accepted, is_waiting)
+        is_waiting = run.waiting > clean.waiting and gave_up[0] <= gave_up[1]
+        if run.dropped or (is_waiting and run.still_waiting > clean.waiting):
+            found = [each for each in found if each.kind == "doubled"]  # the rest follow from that
+        elif is_waiting:
+            found = [each for each in found if each.kind != "different"]
+        found += drops_of(run)
+        accepted = [each for each in found if any(map(each.is_named_by, self._accept))]
+        return Verdict(run, [each for each in found if each not in accepted], accepted, is_waiting)
 
-    def _play(self, script: Script, variant: int = 0) -> Run:
-        run = Run(self._deployment, self._writes, script, variant).play()
+    def _differences(self, run: Run) -> Iterator[Difference]:
+        """What is made for each batch is compared only with a clean run of the same batches."""
+        script = run.script
+        apart = self.clean(script.lines).reference
+        alike = self.clean(script.lines, together=script.together)
+        told = set()  # those that need no fault, and are findings of their own
+        if script.together and script.upsets and not script.shuffle:
+            told = set(apart.differences(alike.run.outcome))
+        for each in apart.differences(run.outcome):
+            if each.resource not in self.by_batch and each not in told:
+                yield each
+        if self.by_batch and run.batch_sizes <= alike.run.batch_sizes:
+            for each in alike.reference.differences(run.outcome):
+                if each.resource in self.by_batch and not (script.together and script.shuffle):
+                    yield each
+
+    def play(self, run: Run) -> Run:
+        run.play()
         self.runs, self.faults = self.runs + 1, self.faults + len(run.landed)
         return run
-
-
-def _stall(run: Run, words: str) -> Problem:
-    ended = [each for each in run.invocations if each.site]
-    last = next((each for each in reversed(ended) if each.function in words.split()), ended[-1])
-    assert last.site
-    return Problem("stalled", last.function, None, words, Author(last.function, last.site))
-
-
-def _problem(difference: Difference, run: Run, clean: Run) -> Problem:
-    kind = _kind(difference, run, clean)
-    resource, key = difference.resource, difference.key
-    places = [(resource, key), (resource, None)]
-    writers = [each.authors[p] for p in places for each in (run, clean) if p in each.authors]
-    struck = [Author(i.function, blow.site) for i in run.invocations for blow in i.blows]
-    ran = [Author(i.function, i.site) for i in (*run.invocations, *clean.invocations) if i.site]
-    # What is lost was lost where the fault struck. Anything else was wrongly written.
-    author = (struck[-1:] + writers + ran if kind == "lost" else writers + struck + ran)[0]
-    return Problem(kind, resource, difference.path, difference.words, author)
-
-
-def _kind(difference: Difference, run: Run, clean: Run) -> str:
-    """A wrong value is doubled if it was written more often than it should be, and so on."""
-    if difference.shape in ("missing", "repeated"):
-        return "lost" if difference.shape == "missing" else "doubled"
-    place = difference.resource, difference.key if difference.shape == "changed" else None
-    more = run.changes[place] - clean.changes[place]
-    if more < 0:
-        return "lost"
-    if difference.shape == "extra":
-        return (
-            "doubled" if difference.key and more > 0 and not _is_undone(run, place) else "different"
-        )
-    if more == 0 or _is_undone(run, place, difference.path):
-        return "different"
-    return "doubled"
-
-
-def _is_undone(run: Run, place: tuple[str, str | None], path: str | None = None) -> bool:
-    """Whether a late record put back what had been there before."""
-    if not any(upset.kind == LATE for upset in run.landed):
-        return False
-    return path is None or place[1] is None or run.held_before(place[0], place[1], path)

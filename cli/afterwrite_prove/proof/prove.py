@@ -2,27 +2,29 @@
 
 import random
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from afterwrite_prove.deployment.deployment import Deployment
 from afterwrite_prove.errors import Broken, NotLoaded
-from afterwrite_prove.proof import story
-from afterwrite_prove.proof.cures import cure
-from afterwrite_prove.proof.judge import Judge, Problem, Verdict
+from afterwrite_prove.names import Json, chosen_among
+from afterwrite_prove.proof import clean, story
+from afterwrite_prove.proof.batching import made_by_batch
+from afterwrite_prove.proof.judge import Judge
+from afterwrite_prove.proof.problems import Problem
 from afterwrite_prove.proof.run import Run
-from afterwrite_prove.proof.script import IN_STEP, NEWEST_FIRST, Script, Upset
+from afterwrite_prove.proof.scope import Scope
+from afterwrite_prove.proof.script import IN_STEP, NEWEST_FIRST, OUTAGE, Script
 from afterwrite_prove.proof.shrinking import shrunk
+from afterwrite_prove.proof.workers import Summary, summaries, summary_of
 from afterwrite_prove.proof.writes import Write
 
 SEEDED_RUNS = 100
 
 _MOST_FAULTS = 4  # in one seeded run
+_MOST_SET_ASIDE = 3  # times that writes which fail with no fault are taken out
 
-
-class NoEffect(Broken):
-    """There is nothing to compare, so a pass would mean nothing."""
+Progress = Callable[[int, int, int], object]  # runs done, runs in all, and findings so far
 
 
 @dataclass(frozen=True)
@@ -45,45 +47,58 @@ class Report:
     faults: int = 0
     waiting: int = 0  # runs that left work whole in a failure destination
     accepted: Counter[str] = field(default_factory=Counter)  # runs, by the difference's name
-    left_out: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)  # values that are not compared
+    judged: list[str] = field(default_factory=list)  # functions
+    unjudged: dict[str, str] = field(default_factory=dict)  # why, by function
     notes: list[str] = field(default_factory=list)
     logs: str = ""  # of a replay
 
 
 class Proof:
-    """Raises Broken if it cannot judge."""
+    """One project under faults, for these writes. Raises Broken if it cannot judge."""
 
     def __init__(
-        self, deployment: Deployment, writes: dict[int, Write], accept: Sequence[str] = ()
+        self,
+        deployment: Deployment,
+        writes: dict[int, Write],
+        accept: Sequence[str] = (),
+        *,
+        only: Sequence[str] = (),
+        stubs: Mapping[str, Json] | None = None,
+        repeats_ok: Mapping[str, str] | None = None,
     ) -> None:
-        self._judge, self._lines = Judge(deployment, writes, accept), tuple(writes)
+        self._scope = Scope.of(deployment, writes, stubs or {}, only)
+        self._repeats_ok = {_resource(deployment, n): its for n, its in (repeats_ok or {}).items()}
+        self._judge = Judge(self._scope, accept, self._repeats_ok)
         self._report, self._accept = Report(), accept
-        self._seen: set[tuple[str, ...]] = set()
+        self._seen: set[tuple[object, ...]] = set()
         self._accepted: set[Problem] = set()
+        self._stubbed: set[str] = set()
+        self._stubs_used: set[str] = set()
 
-    def run(
-        self, seeded_runs: int = SEEDED_RUNS, progress: Callable[[str], None] = lambda _: None
-    ) -> Report:
-        clean = self._judge.verdict(Script(self._lines))
-        self._weigh(clean)
-        if not clean.run.stall:
-            self._describe(clean.run)
-            together = self._judge.verdict(Script(self._lines, together=True))
-            self._weigh(together)
-            bases = [clean.run, together.run][: len(self._lines)]
+    def run(self, seeded_runs: int = SEEDED_RUNS, progress: Progress = lambda *_: None) -> Report:
+        judge = self._judge
+        if self._begin():
+            bases = [judge.clean(judge.lines, together=each).run for each in (False, True)]
+            self._weigh(summary_of(judge, bases[1].script))
+            bases = bases[: 1 if bases[1].stall else len(judge.lines)]
             scripts = [b.script._replace(upsets=(upset,)) for b in bases for upset in b.possible]
             scripts += _seeded(bases, seeded_runs)
-            for number, script in enumerate(scripts):
-                progress(f"run {number} of {len(scripts)}; findings: {len(self._report.findings)}")
-                self._weigh(self._judge.verdict(script))
-            self._note_idle_accepts()
+            for done, summary in enumerate(summaries(judge, scripts), 1):
+                self._weigh(summary)
+                progress(done, len(scripts), len(self._report.findings))
+            self._report.notes += self._idle_options()
+        if self._stubbed:
+            self._report.notes.append(f"Stubs answered: {', '.join(sorted(self._stubbed))}.")
         return self._finished()
 
     def replay(self, script: Script) -> Report:
-        if unknown := set(script.lines) - set(self._lines):
+        """One run again, with its logs."""
+        if unknown := set(script.lines) - set(self._scope.writes):
             raise NotLoaded(f"--replay names line {min(unknown)}, where there is no write now.")
-        verdict = self._judge.verdict(script)
-        self._require_effect(self._judge.clean(script.lines).run)
+        self._begin()
+        self._report = Report()
+        verdict = self._judge.verdict(script, logged=True)
         for problem in {each[:2]: each for each in reversed(verdict.problems)}.values():
             self._report.findings.append(_finding(verdict.run, problem))
         for upset in sorted(set(script.upsets) - set(verdict.run.landed)):
@@ -91,29 +106,97 @@ class Proof:
         self._report.logs = verdict.run.logs.getvalue()
         return self._finished()
 
-    def _weigh(self, verdict: Verdict) -> None:
-        """One finding for each kind, resource and function, from the first run that shows it."""
-        self._report.waiting += verdict.is_waiting
-        self._report.accepted.update({each.name for each in verdict.accepted})
-        self._accepted.update(verdict.accepted)
-        for problem in verdict.problems:
-            if problem.kind != "stalled" and self._is_left_to_chance(problem):
-                continue
-            is_tangled = len(verdict.run.landed) > 1
-            if problem[:2] in self._seen and is_tangled:
-                continue
-            if self._is_new(problem):
-                run, smallest = shrunk(self._judge, verdict.run, problem)
-                if smallest.author.function == problem.author.function or self._is_new(smallest):
-                    self._report.findings.append(_finding(run, smallest))
+    def _begin(self) -> bool:
+        """Find a sound clean run, and describe it. False if there is none to put faults into.
 
-    @cached_property
-    def _left_to_chance(self) -> set[tuple[str, str | None]]:
-        return self._judge.left_to_chance(self._lines)
+        A write that fails with no fault is a finding. It is then set aside, to hide no other.
+        """
+        judge, report = self._judge, self._report
+        for _ in range(_MOST_SET_ASIDE):
+            run = self._clean_run()
+            self._weigh(summary_of(judge, run.script))
+            if not (run.stall or run.dropped):
+                break
+            bad = self._failing_writes(run)
+            judge.lines = tuple(line for line in judge.lines if line not in bad)
+            if not judge.lines:
+                break
+        aside = [str(line) for line in self._scope.writes if line not in judge.lines]
+        try:
+            clean.require_effect(run)
+        except clean.NoEffect:
+            if not report.findings:
+                raise
+            judge.lines = ()
+        if run.stall or run.dropped or not judge.lines:
+            if not report.findings:
+                raise clean.NoEffect("Every write fails with no fault, so none could be tried.")
+            report.notes.append("No fault was tried, as the writes fail without one.")
+            return False
+        if aside:
+            report.notes.append(f"Faults were tried without these writes: {', '.join(aside)}.")
+        report.unjudged, report.judged = clean.unjudged(run), sorted(run.changes.functions)
+        report.left_out = judge.clean(judge.lines).reference.left_out()
+        report.notes += clean.notes_on(run)
+        judge.by_batch = made_by_batch(judge)
+        for resource in sorted(judge.by_batch):
+            report.notes.append(
+                f"{resource} gets one thing for each batch, so it is compared only between runs "
+                "that have the same batches."
+            )
+        return True
+
+    def _clean_run(self) -> Run:
+        """A scheduled function that cannot run is left out, and does not stop the proof."""
+        while True:
+            try:
+                run = self._judge.clean(self._judge.lines).run
+                clean.require_success(run)
+                return run
+            except Broken as broken:
+                function = broken.function or ""
+                if function not in self._scope.scheduled - self._scope.left_out.keys():
+                    raise
+                self._scope.left_out[function] = str(broken).rstrip(".")
+                self._judge.forget()
+
+    def _failing_writes(self, run: Run) -> set[int]:
+        """Those whose records were dropped, or else the one in whose turn things went wrong."""
+        subjects = [subject for each in run.dropped for subject in each.subjects]
+        if lines := {run.lines[subject] for subject in subjects if subject in run.lines}:
+            return lines
+        line = 0
+        for entry in run.journal:
+            if isinstance(entry, int):
+                line = entry
+            elif set(entry.subjects) & set(subjects):
+                break
+        return {line}
+
+    def _weigh(self, summary: Summary) -> None:
+        """One finding for each mistake, from the first run that shows it."""
+        report, script = self._report, summary.script
+        report.waiting += summary.is_waiting
+        report.accepted.update({each.name for each in summary.accepted})
+        self._accepted.update(summary.accepted)
+        self._stubbed |= summary.stubbed
+        self._stubs_used |= summary.stubs_used
+        for problem in summary.problems:
+            if problem.mistake in self._seen or self._is_left_to_chance(problem):
+                continue
+            if script.is_tangled and problem[:2] in self._seen:
+                continue  # its cause cannot be told from those that are known
+            run, smallest = shrunk(self._judge, self._judge.verdict(script).run, problem)
+            if smallest.mistake not in self._seen:
+                report.findings.append(_finding(run, smallest))
+            for each in (problem, smallest):
+                self._seen |= {each.mistake, each._replace(is_pinned=False).mistake, each[:2]}
 
     def _is_left_to_chance(self, problem: Problem) -> bool:
         """Looked into only once something differs, so that a pass costs no further runs."""
-        if (problem.resource, problem.path) not in self._left_to_chance:
+        if problem.resource == problem.function:
+            return False
+        if (problem.resource, problem.path) not in self._judge.left_to_chance:
             return False
         name = f"{problem.resource}.{problem.path}"
         if problem.path is None:
@@ -122,93 +205,53 @@ class Proof:
             self._report.left_out.append(name)
         return True
 
-    def _is_new(self, problem: Problem) -> bool:
-        signature = problem.kind, problem.resource, problem.author.function
-        is_new = signature not in self._seen
-        self._seen |= {signature, signature[:2]}
-        return is_new
-
-    def _require_effect(self, clean: Run) -> None:
-        if clean.stall or any(name in clean.effects or key for name, key in clean.authors):
-            return
-        ran = sorted({each.function for each in clean.invocations})
-        errors = [each for each in clean.invocations if each.error]
-        if not ran and (outside := _reading_from_outside(clean)):
-            why = f"{outside[0]} reads a stream whose table is not in the template"
-        elif not ran:
-            why = "no function was set going. Check the tables' streams, and the events' filters"
-        elif errors:
-            why = f"{errors[0].function} failed with {errors[0].error!r}"
-        else:
-            why = f"{' and '.join(ran)} ran, but changed no table and sent nothing"
-        raise NoEffect(f"The clean run had no effect: {why}.")
-
-    def _describe(self, clean: Run) -> None:
-        self._require_effect(clean)
-        _require_success(clean)
-        report, stack = self._report, clean.deployment
-        report.left_out = self._judge.clean(self._lines).reference.left_out()
-        if idle := sorted(stack.functions.keys() - {each.function for each in clean.invocations}):
-            report.notes.append(f"These writes never set going: {', '.join(idle)}.")
-        for each in clean.invocations:
-            if each.given_up:
-                report.notes.append(
-                    f"With no fault at all, Lambda gave up on {each.function} and kept "
-                    f"{each.given_up}: {each.error!r}"
-                )
-        if stack.pipes:
-            report.notes.append(
-                f"Pipes are not modelled, and did nothing: {', '.join(stack.pipes)}."
-            )
-        if clean.waiting:
-            report.notes.append(f"The clean run leaves {clean.waiting} in a failure destination.")
-
-    def _note_idle_accepts(self) -> None:
+    def _idle_options(self) -> Iterator[str]:
         for name in self._accept:
             if not any(problem.is_named_by(name) for problem in self._accepted):
-                self._report.notes.append(f"--accept {name} matched no difference.")
+                yield f"--accept {name} matched no difference."
+        reference = self._judge.clean(self._judge.lines).reference
+        for resource, name in self._repeats_ok.items():
+            if not reference.has_ids(resource):
+                yield f"--repeats-ok {resource}={name} matched no field of any message."
+        for name in sorted(self._scope.stubs.keys() - self._stubs_used):
+            yield f"The stub {name} matched no call."
 
     def _finished(self) -> Report:
         self._report.runs, self._report.faults = self._judge.runs, self._judge.faults
         return self._report
 
 
-def _require_success(clean: Run) -> None:
-    """A function that gets nowhere meets no fault, so a pass would say nothing of it."""
-    working = {each.function for each in clean.invocations if not each.error}
-    working |= {author.function for author in clean.authors.values()}
-    for each in clean.invocations:
-        if each.function not in working:
-            raise NoEffect(f"In the clean run, {each.function} always failed with {each.error!r}.")
-
-
-def _reading_from_outside(clean: Run) -> list[str]:
-    tables = clean.services.tables.definitions
-    return [name for name, mapping in clean.streams.items() if mapping.table not in tables]
+def _resource(stack: Deployment, given: str) -> str:
+    """Its logical id. A host, a service or another stack's topic has none, and stays as given."""
+    try:
+        own = [*stack.queues, *stack.topics, *stack.buses]
+        return chosen_among(own, given, "resource", stack.name)
+    except NotLoaded:
+        return given
 
 
 def _seeded(bases: list[Run], count: int) -> Iterator[Script]:
+    possible = [[each for each in base.possible if each.kind != OUTAGE] for base in bases]
     for seed in range(1, count + 1):
         chance = random.Random(seed)
         if seed in (IN_STEP, NEWEST_FIRST) or seed % 5 == 0:
             yield bases[-1].script._replace(shuffle=seed)
             continue
-        base = bases[-1] if seed % 4 else bases[0]
-        size = min(chance.randint(2, _MOST_FAULTS), len(base.possible))
-        upsets: list[Upset] = chance.sample(base.possible, size)
-        yield base.script._replace(shuffle=seed, upsets=tuple(upsets))
+        at = -1 if seed % 4 else 0
+        size = min(chance.randint(2, _MOST_FAULTS), len(possible[at]))
+        upsets = tuple(chance.sample(possible[at], size))
+        yield bases[at].script._replace(shuffle=seed, upsets=upsets)
 
 
 def _finding(run: Run, problem: Problem) -> Finding:
-    function, site = problem.author
     return Finding(
         problem.kind,
         problem.name,
-        function,
-        story.path_of(site),
-        site.line,
-        story.steps(run, problem),
-        story.story(run, problem),
-        cure(run, problem),
+        problem.function,
+        story.path_of(problem.site),
+        problem.site.line,
+        story.steps(run, problem.words),
+        story.story(run, problem.function, problem.words),
+        problem.cure,
         str(run.script._replace(upsets=tuple(run.landed))),
     )

@@ -1,28 +1,29 @@
-"""One run of a script, and the account of what happened in it."""
+"""One run of a script: its writes are made, its faults strike, and an account is kept."""
 
+import json
 import random
 import time
 import traceback
+import uuid
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
-from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 from afterwrite_prove.calls import Answer, Call, Reply
-from afterwrite_prove.deployment.deployment import Deployment
-from afterwrite_prove.engine import START
-from afterwrite_prove.errors import NotLoaded, NotModelled, Stalled
+from afterwrite_prove.engine import START, on_failure
+from afterwrite_prove.errors import NotModelled, Stalled
 from afterwrite_prove.names import Json
-from afterwrite_prove.process.sandbox import Site
 from afterwrite_prove.process.tasks import Finished, Task, current_task
 from afterwrite_prove.proof import effects
+from afterwrite_prove.proof.account import Blow, Change, Changes, Dropped, Invocation
 from afterwrite_prove.proof.redrive import redrive
-from afterwrite_prove.proof.script import IN_STEP, LATE, NEWEST_FIRST, TWICE, Script, Upset
-from afterwrite_prove.proof.strikes import strikes_for
-from afterwrite_prove.proof.writes import Write
+from afterwrite_prove.proof.scope import Scope
+from afterwrite_prove.proof.script import IN_STEP, LATE, NEWEST_FIRST, OUTAGE, TWICE, Script, Upset
+from afterwrite_prove.proof.strikes import OUTAGE_SECONDS, outage_of, strikes_for
+from afterwrite_prove.proof.writes import make
 from afterwrite_prove.services import values
+from afterwrite_prove.spells import Spell
 from afterwrite_prove.triggers.mapping import Trigger
 from afterwrite_prove.triggers.streams import Shard
 from afterwrite_prove.world import World
@@ -30,101 +31,81 @@ from afterwrite_prove.world import World
 STALL_SECONDS = 3600
 
 _STALL_ATTEMPTS = 20
-_LONGEST_CHAIN = 50  # of writes, each made on the record of the one before
+_LONGEST_CHAIN = 50  # of invocations, each started by what the one before did
 _SEQUENCE_GAP = 10**9
 _OTHER_START = START + timedelta(hours=1, minutes=1, seconds=1.111111)
 _OTHER_LAG_SECONDS = 2
-
-
-class Blow(NamedTuple):
-    """An upset that struck a call."""
-
-    upset: Upset
-    call: str
-    words: str
-    site: Site
-
-
-@dataclass
-class Invocation:
-    function: str
-    event: Any
-    subjects: list[str]  # each record's sequence number or message id
-    is_repeat: bool
-    upset: Upset | None = None  # that made Lambda send this again
-    depth: int = 0
-    is_redrive: bool = False
-    is_alongside: bool = False  # another invocation of its function was still running
-    blows: list[Blow] = field(default_factory=list)
-    sdk_retried: bool = False
-    response: Any = None
-    error: BaseException | None = None
-    site: Site | None = None  # of its error, or else of its handler
-    given_up: str | None = None  # what Lambda then kept: everything, a pointer or nothing
-
-
-class Author(NamedTuple):
-    function: str
-    site: Site
+_MOST_LOOKS = 3  # at whether a run has rejoined the clean one
 
 
 class Run(World):
-    """Each `variant` has its own random numbers and ids. An odd one has another clock and lag."""
+    """Each `variant` has its own random numbers and ids. An odd one has another clock and lag.
+
+    The run stops early once it has rejoined `clean`. No function gets the write on line `unsent`.
+    """
+
+    logs_errors = False
 
     def __init__(
-        self, deployment: Deployment, writes: dict[int, Write], script: Script, variant: int = 0
+        self,
+        scope: Scope,
+        script: Script,
+        variant: int = 0,
+        *,
+        clean: "Run | None" = None,
+        unsent: int | None = None,
     ) -> None:
         chance = random.Random(script.shuffle)
         shards = {0: 1, IN_STEP: 101, NEWEST_FIRST: 101}.get(script.shuffle, chance.randint(2, 5))
         start = _OTHER_START if variant % 2 else START
-        super().__init__(deployment, seed=variant, start=start, shards=shards)
+        super().__init__(scope.deployment, seed=variant, start=start, shards=shards)
         self.random, self.intercept = chance, self._strike
-        self.writes, self.script, self._variant = writes, script, variant
+        self.left_out, self.stub_replies = scope.left_out, dict(scope.stubs)
+        self.scope, self.script, self._variant = scope, script, variant
+        self._clean, self._unsent = clean, unsent
         self.journal: list[int | Invocation] = []  # a write's line, or an invocation
+        self.invocations: list[Invocation] = []
         self.landed: list[Upset] = []
         self.possible: list[Upset] = []
-        self.lines: dict[str, int] = {}  # of the writes, by their records' sequence numbers
-        self.authors: dict[tuple[str, str | None], Author] = {}  # by resource and key
-        self.changes: Counter[tuple[str, str | None]] = Counter()
+        self.lines: dict[str, int] = {}  # of the writes, by their records' numbers or message ids
+        self.changes = Changes()
+        self.dropped: list[Dropped] = []
         self.stall: str | None = None
         self.waiting = 0  # records, messages and events that were whole in a failure destination
         self.still_waiting = 0  # after a redrive, which only a run with faults has
+        self.states: dict[int, object] = {}  # after each write, by line
+        self.has_rejoined = False
+        self._items: dict[tuple[str, str], Json] = {}
         self._given_up: list[tuple[str, Json]] = []
         self._is_redriving = False
+        self._copies_left = 0  # in failure destinations, of what has been redriven
         self._made: Counter[tuple[str, str]] = Counter()
         self._running: dict[Task, Invocation] = {}
         self._attempts: defaultdict[tuple[str, str], list[float]] = defaultdict(list)
-        self._depths: dict[str, int] = {}
+        self._depths: dict[str, int] = {}  # by subject, or by the id() of an event
         self._replaying: Upset | None = None
 
     def play(self) -> "Run":
         with self:
+            readers: dict[str, Any] = self.streams | self.queue_mappings
+            for name, reader in readers.items():
+                reader.enabled |= name in self.scope.turned_on
             for mapping in self.streams.values():
                 mapping.longest_pause = 300  # so that a stall is quick to see
                 if self.script.shuffle:
                     mapping.batch_size = partial(self.random.randint, 1)
             try:
                 self._live()
-                self._redrive()
             except Stalled as stall:
                 self.stall = str(stall)
-            self.effects = effects.effects_of(self)
+            found = {} if self.has_rejoined else effects.effects_of(self)
+            began = self.start.timestamp()
+            self.outcome = effects.Outcome(found, began, time.time() - began)
         return self
 
     @property
-    def invocations(self) -> list[Invocation]:
-        return [each for each in self.journal if isinstance(each, Invocation)]
-
-    def held_before(self, table: str, key: str, path: str) -> bool:
-        """Whether that attribute of the item ended with a value that it had had, and left."""
-        name, held = self.deployment.name(table), []
-        keys = self.services.tables.key_names(name)
-        for change in self.services.tables.changes[name]:
-            item = values.plain(change.new or {})
-            if item and effects.shown({each: item[each] for each in keys}) == key:
-                held.append(effects.fields_of(item).get(path))
-        stages = [value for value, _ in groupby(held)]
-        return bool(stages) and stages[-1] in stages[:-1]
+    def batch_sizes(self) -> set[tuple[str, int]]:
+        return {(each.function, len(each.subjects)) for each in self.invocations}
 
     def choose(self, ready: list[Trigger]) -> Trigger:
         tasks = [each for each in ready if isinstance(each, Task)]
@@ -138,42 +119,77 @@ class Run(World):
 
     def _live(self) -> None:
         for line in self.script.lines:
+            was_struck, before = len(self.landed) == len(self.script.upsets), len(self.invocations)
             self._make(line)
-            if not self.script.together:
-                self.settle()
-                self.wait(1)
+            if self.script.together:
+                continue
+            self.settle()
+            self.wait(1)
+            if self.script == Script(self.script.lines) and not self._variant:
+                self.states[line] = self._state()
+            elif was_struck and self._is_as_clean(line, self.invocations[before:]):
+                self.has_rejoined = True
+                return
         self.settle()
+        self._replay_late()
+        self._redrive()  # first, so that what a schedule starts sees all the work
+        self.fire_schedule()
+        self.settle()
+        self._redrive()
+        for name, mapping in self.queue_mappings.items():
+            if expired := [message.id for message in mapping.queue.expired]:
+                function = self.deployment.reader_of(mapping.settings) or name
+                self.dropped.append(Dropped(function, expired, "nothing"))
+
+    def _state(self) -> object:
+        left = len(self.dropped), effects.waiting_whole(self)
+        return left, dict(self._items), effects.outside_tables(self)
+
+    def _is_as_clean(self, line: int, latest: list[Invocation]) -> bool:
+        """A fault may leave something in a warm function's memory, so that must run again first."""
+        struck = {upset.function for upset in self.landed}
+        if not self._clean or self.spells or len(self.states) == _MOST_LOOKS:
+            return False
+        if not struck <= {each.function for each in latest}:
+            return False
+        self.states[line] = self._state()
+        return self.states[line] == self._clean.states.get(line)
+
+    def _replay_late(self) -> None:
+        """Only a failure destination gives anyone an old record to send again."""
         for name, mapping in self.streams.items():
             function = self.deployment.function_of(mapping.function_arn) or name
-            for record in list(mapping.history):
+            for record in list(mapping.history) if on_failure(mapping.settings) else ():
                 if late := self.lines.get(record["dynamodb"]["SequenceNumber"]):
                     self._replaying = self._upset(Upset(function, late, LATE))
                     if self._replaying:
                         mapping.replay([record])
                         self.settle()
-        self.fire_schedule()
-        self.settle()
 
     def _redrive(self) -> None:
         """A record that is kept is lost all the same, if the handler would now skip it."""
-        self.waiting = self.still_waiting = effects.waiting_whole(self)
-        if self.waiting and self.landed:
-            self._is_redriving = True
+        waiting = effects.waiting_whole(self) - self._copies_left
+        self.waiting = max(self.waiting, waiting)
+        if waiting and self.landed:
+            self._is_redriving, self.spells = True, []
             self._attempts.clear()
-            copies_left = redrive(self, list(self._given_up))
-            self.still_waiting = effects.waiting_whole(self) - copies_left
+            given_up, self._given_up = self._given_up, []
+            self._copies_left += redrive(self, given_up)
+            self._is_redriving = False
+        self.still_waiting = effects.waiting_whole(self) - self._copies_left
 
     def _make(self, line: int) -> None:
-        """A write's record has the same sequence number and id in every run."""
-        (table, action, item), tables = self.writes[line], self.services.tables
+        """A write's record or message has the same sequence number and id in every run."""
+        write, tables = self.scope.writes[line], self.services.tables
         tables.sequence = 10**20 + line * _SEQUENCE_GAP
-        try:
-            (self.put if action == "put" else self.delete)(table, item)
-        except ArithmeticError:
-            reason = "It has a number that DynamoDB cannot hold"
-            raise NotLoaded(f"The write on line {line} cannot be made. {reason}.") from None
-        except (ValueError, TypeError) as error:
-            raise NotLoaded(f"The write on line {line} cannot be made. {error}") from None
+        self._line = line
+        if write.is_to_a_table or line != self._unsent:
+            queue = self.services.queues.get(write.target)
+            sent = len(queue.sent) if queue else 0
+            make(self, write, line)
+            for message in queue.sent[sent:] if queue else ():
+                message.id = str(uuid.uuid5(uuid.NAMESPACE_OID, f"write {line}"))
+                self.lines[message.id] = line
         self.lines[str(tables.sequence)] = line
         self.journal.append(line)
         tables.sequence += self._variant
@@ -204,20 +220,25 @@ class Run(World):
 
         self._start(function, event, first_ended, hops, cause)
 
+    def invoke_later(self, function: str, event: Any, *, hops: int = 0) -> None:
+        task = current_task()
+        self._depths[str(id(event))] = self._running[task.leader].depth + 1 if task else 0
+        super().invoke_later(function, event, hops=hops)
+
     def _start(
         self, function: str, event: Any, finished: Finished, hops: int, cause: Upset | None
     ) -> None:
         subjects = _subjects(event)
         attempts = self._attempts[function, subjects[0]] if subjects else []
-        depth = max((self._depths.get(subject, 0) for subject in subjects), default=0)
+        depth = max(self._depths.get(each, 0) for each in subjects or [str(id(event))])
         if len(attempts) >= _STALL_ATTEMPTS and time.time() - attempts[0] > STALL_SECONDS:
             raise Stalled(f"{function} is still failing after {len(attempts)} tries and an hour.")
         if depth > _LONGEST_CHAIN:
-            raise Stalled(f"{function} is set going by writes that it caused, without end.")
+            raise Stalled(f"{function} is set going by what it caused, and nothing would stop it.")
         invocation = Invocation(function, event, subjects, bool(attempts), cause, depth)
         invocation.is_redrive = self._is_redriving and not attempts
         invocation.is_alongside = any(
-            each.function == function and not each.site for each in self._running.values()
+            task.function == function and not self._running[task.leader].site for task in self.tasks
         )
         for subject in subjects:
             self._attempts[function, subject].append(time.time())
@@ -233,43 +254,67 @@ class Run(World):
         task = self.tasks[-1]
         self._running[task] = invocation
         self.journal.append(invocation)
+        self.invocations.append(invocation)
 
     def _strike(self, call: Call, answer: Answer) -> Reply:
         task = current_task()
         assert task and task.function and task.sandbox
         invocation, function = self._running[task.leader], task.function
-        site = task.sandbox.site(traceback.walk_stack(None))
-        self._author = Author(function, site)
-        names = [effects.logical_id(self, name) for name in call.targets()]
-        if call.service == "dynamodb":
-            self._check_tables(call, function)
-        elif not call.operation.startswith(("Get", "List", "Head", "Check")):
-            self.authors |= {(name, None): self._author for name in names or [effects.SMS]}
-        if call.attempt > 1:
-            invocation.sdk_retried = True
-            return answer(call)
-        self._made[function, "calls"] += 1
+        site, names = task.sandbox.site(traceback.walk_stack(None)), effects.receivers(self, call)
+        self._check_tables(call, function)
         chosen = None
-        for kind, strike in strikes_for(call, self.services.tables).items():
-            upset = Upset(function, self._made[function, "calls"], kind)
-            if chosen is None and self._upset(upset):
-                chosen = strike
-                name = f"{call.operation} on {' and '.join(names)}" if names else call.operation
-                invocation.blows.append(Blow(upset, name, strike.words, site))
-        return chosen.fault(call, answer) if chosen else answer(call)
+        invocation.sdk_retried |= call.attempt > 1
+        if call.attempt == 1:
+            self._made[function, "calls"] += 1
+            strikes = strikes_for(call, self.services.tables) | {OUTAGE: outage_of(call)}
+            for kind, strike in strikes.items():
+                upset = Upset(function, self._made[function, "calls"], kind)
+                if chosen is None and self._upset(upset):
+                    chosen, name = strike, f"{call.operation} on {' and '.join(names)}"
+                    invocation.blows.append(Blow(upset, name, call.service, strike.words, site))
+                    if kind == OUTAGE:
+                        until = time.time() + OUTAGE_SECONDS
+                        self.spells.append(Spell(strike.fault, until, on=call.receiver))
+        noted = partial(self._noted, Change(invocation, site, call, bool(chosen)), names, answer)
+        return chosen.fault(call, noted) if chosen else noted(call)
+
+    def _noted(self, change: Change, names: list[str], answer: Answer, call: Call) -> Reply:
+        """Answer the call, and note what it read or changed. `on_record` notes a table's items."""
+        self._change = change
+        reply = answer(call)
+        if effects.is_read(self, call):
+            change.invocation.read.update(names)
+        elif call.service != "dynamodb" and reply[0] < 300:
+            self.changes.note(change, *((name, None, None) for name in names))
+            for queue in self.services.queues.values():
+                for message in queue.messages:
+                    if not message.receives and message.id not in self.lines:
+                        self._depths.setdefault(message.id, change.invocation.depth + 1)
+        return reply
 
     def _check_tables(self, call: Call, function: str) -> None:
-        for table in call.targets():
+        for table in call.targets() if call.service == "dynamodb" else ():
             if table not in self.services.tables.definitions:
-                raise NotModelled(f"{function} used the table {table}, which the template lacks.")
+                raise NotModelled(
+                    f"{function} used the table {table}, which the template lacks. "
+                    f"Declare it: --table {table}=KEY[,SORT]"
+                )
 
     def on_record(self, table: str, record: Json) -> None:
-        if task := current_task():
-            change = record["dynamodb"]
-            place = effects.logical_id(self, table), effects.shown(values.plain(change["Keys"]))
-            self.authors[place] = self.authors[place[0], None] = self._author
-            self.changes.update([place, (place[0], None)])
-            self._depths[change["SequenceNumber"]] = self._running[task.leader].depth + 1
+        resource = self.deployment.resource_named(table) or table
+        key = effects.shown(values.plain(record["dynamodb"]["Keys"]))
+        _, old, new = self.services.tables.changes[table][-1]
+        old, new = old or {}, new or {}
+        self._items[resource, key] = new
+        if not new:
+            self.changes.deleted.add((resource, key, None))
+        if current_task():
+            names = [None, *(name for name in old | new if old.get(name) != new.get(name))]
+            places = [(resource, key, name) for name in names]
+            self.changes.note(self._change, (resource, None, None), *places)
+            self._depths[record["dynamodb"]["SequenceNumber"]] = self._change.invocation.depth + 1
+        elif self._line == self._unsent:
+            return
         super().on_record(table, record)
 
     def on_giving_up(self, function: str, destination: str | None, failure: Json) -> None:
@@ -277,6 +322,8 @@ class Run(World):
         kept = "nothing" if not destination else "a pointer" if is_pointer else "everything"
         if kept == "everything":
             self._given_up.append((function, failure))
+        elif "payload" in failure:
+            self.dropped.append(Dropped(function, _subjects(json.loads(failure["payload"])), kept))
         task = current_task()
         latest = [each for each in self.invocations if each.function == function][-1:]
         for invocation in [self._running[task]] if task else latest:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 from afterwrite_prove.errors import NotLoaded
 
-TWICE, LATE = "twice", "late"
+TWICE, LATE, OUTAGE = "twice", "late", "outage"
 # Two shuffles that chance would seldom give. In both, items hardly ever share a shard.
 IN_STEP, NEWEST_FIRST = 1, 2
 
@@ -30,13 +30,18 @@ class Script(NamedTuple):
     shuffle: int = 0  # a seed for shards, batch sizes and turns. With 0, order is kept
     upsets: tuple[Upset, ...] = ()
 
+    @property
+    def is_tangled(self) -> bool:
+        """Whether more than one thing goes wrong. A shuffle counts as one."""
+        return len(self.upsets) + bool(self.shuffle) > 1
+
     def __str__(self) -> str:
         manner = f"{'together' if self.together else 'apart'}:{self.shuffle}"
         return "/".join([",".join(map(str, self.lines)), manner, *map(str, self.upsets)])
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        shape = r"(\d+(?:,\d+)*)/(together|apart):(\d+)((?:/\w+:\d+:[\w-]+)*)"
+        shape = r"(\d+(?:,\d+)*)/(together|apart):(\d+)((?:/[\w.-]+:\d+:[\w-]+)*)"
         if not (found := re.fullmatch(shape, text.strip())):
             raise NotLoaded(f"--replay takes what a finding printed, not {text!r}")
         upsets = [each.split(":") for each in found[4].split("/")[1:]]

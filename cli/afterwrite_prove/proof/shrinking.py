@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from afterwrite_prove.proof.judge import Judge, Problem
+from afterwrite_prove.proof.judge import Judge
+from afterwrite_prove.proof.problems import Problem
 from afterwrite_prove.proof.run import Run
 from afterwrite_prove.proof.script import LATE, Script
 
@@ -17,6 +18,8 @@ def shrunk(judge: Judge, run: Run, problem: Problem) -> tuple[Run, Problem]:
                 return run, problem
             verdict = judge.verdict(script)
             same = [each for each in verdict.problems if each[:2] == problem[:2]]
+            if not (run.script.is_tangled or run.script.shuffle):  # its cause is known, so keep it
+                same = [each for each in same if each.mistake == problem.mistake]
             if same and _cause(verdict.run) == cause:
                 run, problem = verdict.run, same[0]
                 break

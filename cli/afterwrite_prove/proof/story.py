@@ -5,15 +5,24 @@ from collections.abc import Iterator
 
 from botocore.exceptions import ClientError
 
+from afterwrite_prove.deployment.code import unpacked_from
 from afterwrite_prove.process.sandbox import Site
 from afterwrite_prove.process.tasks import Died
+from afterwrite_prove.proof.account import Blow, Invocation
 from afterwrite_prove.proof.comparison import brief
 from afterwrite_prove.proof.effects import shown
-from afterwrite_prove.proof.judge import Problem
-from afterwrite_prove.proof.run import Blow, Invocation, Run
+from afterwrite_prove.proof.run import Run
 from afterwrite_prove.proof.script import LATE
 
 _MOST_LINES = 16
+_WRITES = {
+    "put": "puts {} in {}",
+    "update": "sets {2} on {0} in {1}",
+    "delete": "deletes {} from {}",
+    "expire": "lets {} expire from {}",
+    "send": "sends {} to {}",
+    "emit": "sends {} to the bus {}",
+}
 _SHARDS = "Records of different items went by different shards, side by side and in no order."
 
 
@@ -22,11 +31,15 @@ def place(site: Site) -> str:
 
 
 def path_of(site: Site) -> str:
-    near = os.path.relpath(site.file)
-    return site.file if near.startswith("..") else near
+    """From this folder, if the file is in it. A file of an archive goes by the archive's path."""
+    file = site.file
+    for folder, archive in unpacked_from.items():
+        file = file.replace(str(folder), str(archive), 1)
+    near = os.path.relpath(file)
+    return file if near.startswith("..") else near
 
 
-def steps(run: Run, problem: Problem) -> list[str]:
+def steps(run: Run, outcome: str) -> list[str]:
     """Only the faults."""
     told = [_SHARDS] if run.script.shuffle else []
     for invocation in run.invocations:
@@ -34,28 +47,28 @@ def steps(run: Run, problem: Problem) -> list[str]:
         told += [f"{invocation.function}'s {_blow(blow)}" for blow in invocation.blows]
     if not told and run.script.together:
         return ["No fault is needed: the writes only came close together, and shared a batch."]
-    return told or [f"No fault is needed. {problem.words}"]
+    return told or [f"No fault is needed. {outcome}"]
 
 
-def story(run: Run, problem: Problem) -> list[str]:
+def story(run: Run, function: str, outcome: str) -> list[str]:
     """The writes, what the functions concerned made of them, and the outcome."""
-    concerned = {problem.author.function, *(upset.function for upset in run.landed)}
+    concerned = {function, *(upset.function for upset in run.landed)}
     lines = [_SHARDS] if run.script.shuffle else []
     for entry in run.journal:
         if isinstance(entry, int):
-            table, action, item = run.writes[entry]
-            verb = "puts {} in {}" if action == "put" else "deletes {} from {}"
-            lines.append(f"Write {entry} {verb.format(brief(shown(item)), table)}.")
+            target, action, item, more = run.scope.writes[entry]
+            words = _WRITES[action].format(brief(shown(item)), target, brief(shown(more)))
+            lines.append(f"Write {entry} {words}.")
         elif entry.function in concerned and entry.site:
             lines += _told(run, entry)
     if len(lines) > _MOST_LINES:
         faults = {
-            line for line in lines if any(step.endswith(line) for step in steps(run, problem))
+            line for line in lines if any(step.endswith(line) for step in steps(run, outcome))
         }
         head, tail = lines[: 5 if run.stall else 8], [] if run.stall else lines[-4:]
         middle = [line for line in lines[len(head) : len(lines) - len(tail)] if line in faults]
         lines = [*head, "And so on.", *middle, *tail]
-    return [*lines, problem.words]
+    return [*lines, outcome]
 
 
 def named_failures(invocation: Invocation) -> list[object]:
@@ -71,7 +84,7 @@ def is_heeded(run: Run, invocation: Invocation) -> bool:
     return any(
         "ReportBatchItemFailures" in mapping.get("FunctionResponseTypes", [])
         for mapping in run.deployment.mappings.values()
-        if run.deployment.function_of(mapping["FunctionName"]) == invocation.function
+        if run.deployment.reader_of(mapping) == invocation.function
     )
 
 
@@ -88,7 +101,7 @@ def _told(run: Run, invocation: Invocation) -> Iterator[str]:
 
 
 def _start(run: Run, invocation: Invocation) -> str:
-    what, function = _records(run, invocation.subjects), invocation.function
+    what, function = records(run, invocation.subjects), invocation.function
     if invocation.upset and invocation.upset.kind == LATE:
         return f"{function} was sent {what} again, after all the others, as by a redrive or replay."
     if invocation.upset:
@@ -120,10 +133,11 @@ def _ending(run: Run, invocation: Invocation) -> str:
         return "It listed batchItemFailures, which this mapping ignores: that is success."
     if not all(name in invocation.subjects for name in failed):
         return "Its batchItemFailures named something not in the batch, which fails all of it."
-    return f"It reported {_records(run, [str(name) for name in failed])} as failed."
+    return f"It reported {records(run, [str(name) for name in failed])} as failed."
 
 
-def _records(run: Run, subjects: list[str]) -> str:
+def records(run: Run, subjects: list[str]) -> str:
+    """Such as "writes 1, 2 and 1 other record"."""
     lines = [str(run.lines[subject]) for subject in subjects if subject in run.lines]
     others = len(subjects) - len(lines)
     parts = [f"write{'s' * (len(lines) > 1)} {', '.join(lines)}"] if lines else []

@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 from afterwrite_prove import faults
-from afterwrite_prove.calls import Answer, Call, Fault, Reply
+from afterwrite_prove.calls import HTTP, Answer, Call, Fault, Reply
 from afterwrite_prove.names import last_name
 from afterwrite_prove.services.tables import Tables
+
+OUTAGE_SECONDS = 30 * 60
 
 _MOST_ENTRIES = 10  # of a batch, that are each made to fail in turn
 
@@ -34,14 +36,33 @@ _ANY_CALL = {
     "timeout": Strike(faults.timeout_after, "took effect, but no reply came"),
     "unreachable": Strike(faults.unreachable, "could not connect"),
 }
+_HTTP_WORDS = {
+    "throttled": "was answered with 429",
+    "error-after": "took effect, but was answered with 500",
+    "error-before": "was answered with 500",
+}
+_ANY_REQUEST = {
+    k: its._replace(words=_HTTP_WORDS.get(k, its.words)) for k, its in _ANY_CALL.items()
+}
+_UNAVAILABLE = faults.past_retries(faults.unavailable)
+
+
+def outage_of(call: Call) -> Strike:
+    """The call fails, and whoever strikes it makes all others there fail for OUTAGE_SECONDS."""
+    return Strike(_UNAVAILABLE, f"failed, and {call.receiver} then stayed down for 30 minutes")
 
 
 def strikes_for(call: Call, tables: Tables) -> dict[str, Strike]:
+    """The faults that strike only this call."""
+    if call.service == HTTP:
+        return _ANY_REQUEST
     special = {}
     if (size := faults.batch_size(call)) and not _repeats_a_key(call, tables):
         for entry in sorted({*range(1, min(size, _MOST_ENTRIES)), size}):
             words = f"answered 200, but listed entry {entry} of {size} as not done"
             special[f"entry-{entry}"] = Strike(_without(entry), words)
+    if call.service != "dynamodb":
+        return _ANY_CALL | special
     if call.operation in ("Query", "Scan"):
         words = "gave a page of one item, with a LastEvaluatedKey"
         special["short-page"] = Strike(faults.short_page, words)

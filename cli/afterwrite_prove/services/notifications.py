@@ -1,12 +1,13 @@
 """SNS and EventBridge: what was published, and its delivery to the template's own subscribers."""
 
 import json
+import re
 import time
 import uuid
 from collections import defaultdict
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from afterwrite_prove.calls import Call, Reply
 from afterwrite_prove.deployment.deployment import Deployment
@@ -92,13 +93,14 @@ class Buses:
         rules = deployment.rules.values()
         self._rules = [r for r in rules if "EventPattern" in r and r.get("State") != "DISABLED"]
 
-    def answer(self, call: Call, hops: int) -> Reply:
+    def answer(self, call: Call) -> Reply:
         if not 1 <= len(call.request["Entries"]) <= 10:
             return call.error(400, "ValidationException", "A request has 1 to 10 entries.")
-        results = [self._put(entry, hops) for entry in call.request["Entries"]]
+        results = [self.put(entry) for entry in call.request["Entries"]]
         return 200, {"Entries": results, "FailedEntryCount": sum("ErrorCode" in r for r in results)}
 
-    def _put(self, entry: Json, hops: int) -> Json:
+    def put(self, entry: Json) -> Json:
+        """Lambda's loop detection does not follow an event, so its count of hops starts again."""
         if not all(entry.get(field) for field in ("Source", "DetailType", "Detail")):
             return {"ErrorCode": "InvalidArgument", "ErrorMessage": "A field is missing."}
         try:
@@ -110,7 +112,7 @@ class Buses:
         for rule in self._rules:
             if bus_of(rule) == bus_of(entry) and compile_pattern(rule["EventPattern"])(event):
                 for target in rule.get("Targets", []):
-                    self._deliver(target["Arn"], target_input(target, event), hops)
+                    self._deliver(target["Arn"], target_input(target, event), 0)
         return {"EventId": event["id"]}
 
 
@@ -132,15 +134,39 @@ def bus_event(source: str, detail_type: str, detail: Json, seed: str) -> Json:
     }
 
 
-def target_input(target: Json, event: Json) -> Json:
+def target_input(target: Json, event: Json) -> Any:
     """What a rule's or a schedule's target is given."""
-    if "InputTransformer" in target or "InputPath" in target:
-        raise NotModelled("A rule's InputTransformer or InputPath is not modelled.")
+    if "InputPath" in target:
+        return _at(event, target["InputPath"])
+    if "InputTransformer" in target:
+        return _transformed(event, **target["InputTransformer"])
     if "Input" not in target:
         return event
     text = target["Input"].replace("<aws.scheduler.scheduled-time>", event["time"])
     given: Json = json.loads(text.replace("<aws.scheduler.execution-id>", event["id"]))
     return given
+
+
+def _at(event: Any, path: str) -> Any:
+    if not re.fullmatch(r"\$(\.[\w-]+)*", path):
+        raise NotModelled(f"A rule's path {path} is not modelled.")
+    for name in path.split(".")[1:]:
+        event = event.get(name) if isinstance(event, dict) else None
+    return event
+
+
+def _transformed(event: Json, **transformer: Any) -> Any:
+    """A variable inside a JSON string is its text there. Anywhere else it is a JSON value."""
+    paths, template = transformer.get("InputPathsMap", {}), transformer["InputTemplate"]
+
+    def filled(found: re.Match[str]) -> str:
+        if found[1] not in paths:
+            return found[0]
+        value = _at(event, paths[found[1]])
+        is_quoted = len(re.findall(r'(?<!\\)"', template[: found.start()])) % 2
+        return json.dumps(str(value or ""))[1:-1] if is_quoted else json.dumps(value)
+
+    return parsed_if_json(re.sub(r"<([\w-]+)>", filled, template))
 
 
 def _wants(subscription: Json, entry: Json) -> bool:
@@ -162,7 +188,7 @@ def _wants(subscription: Json, entry: Json) -> bool:
 def parsed_if_json(text: str) -> object:
     try:
         return json.loads(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         return text
 
 

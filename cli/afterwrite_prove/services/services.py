@@ -3,7 +3,7 @@
 import io
 import json
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, Protocol
 
 from botocore.response import StreamingBody
@@ -12,7 +12,7 @@ from afterwrite_prove.calls import Call, Reply
 from afterwrite_prove.deployment.deployment import Deployment
 from afterwrite_prove.errors import NotModelled
 from afterwrite_prove.names import Json, last_name
-from afterwrite_prove.services import buckets, notifications, queues, sockets, tables
+from afterwrite_prove.services import buckets, notifications, queues, sockets, stubs, tables
 
 MODELLED = {
     "dynamodb": tables.OPERATIONS,
@@ -26,6 +26,8 @@ MODELLED = {
 
 
 class Invoker(Protocol):
+    left_out: Collection[str]
+
     def invoke(self, function: str, event: Any) -> tuple[Any, BaseException | None]: ...
 
     def invoke_later(self, function: str, event: Any, *, hops: int = 0) -> None: ...
@@ -35,7 +37,11 @@ class Services:
     """A queue, topic or bucket from outside the template exists as soon as it is used."""
 
     def __init__(
-        self, deployment: Deployment, on_record: Callable[[str, Json], None], invoker: Invoker
+        self,
+        deployment: Deployment,
+        on_record: Callable[[str, Json], None],
+        invoker: Invoker,
+        replies: Mapping[str, Json],
     ) -> None:
         self._deployment, self._invoker = deployment, invoker
         name = deployment.name
@@ -50,12 +56,22 @@ class Services:
         self.topics = notifications.Topics(deployment, self.deliver)
         self.buses = notifications.Buses(deployment, self.deliver)
         self.sockets = sockets.Sockets()
+        self.stubs = stubs.Stubs(replies)
         self.texts, self.opted_out = self.topics.texts, self.topics.opted_out
         self.events = self.buses.events
 
     def queue(self, name: str) -> queues.Queue:
         found = next((queue for queue in self.queues.values() if queue.name == name), None)
         return found or self.queues.setdefault(name, queues.Queue(name, {}, self.queue))
+
+    def is_modelled(self, call: Call) -> bool:
+        """If not, a stub answers it."""
+        if call.operation not in MODELLED.get(call.service, ()):
+            return False
+        if call.service != "lambda":
+            return True
+        function = self._deployment.function_of(call.request["FunctionName"])
+        return function is not None and function not in self._invoker.left_out
 
     def answer(self, call: Call, hops: int = 0) -> Reply:
         try:
@@ -66,6 +82,8 @@ class Services:
             ) from error
 
     def _answer(self, call: Call, hops: int) -> Reply:
+        if not self.is_modelled(call):
+            return self.stubs.answer(call)
         match call.service:
             case "dynamodb":
                 return self.tables.answer(call.operation, call.request)
@@ -76,7 +94,7 @@ class Services:
             case "sns":
                 return self.topics.answer(call, hops)
             case "events":
-                return self.buses.answer(call, hops)
+                return self.buses.answer(call)
             case "lambda":
                 return self._invoke(call.request, hops)
         return self.sockets.answer(call)
@@ -93,8 +111,7 @@ class Services:
 
     def _invoke(self, request: Json, hops: int) -> Reply:
         name, event = request["FunctionName"], json.loads(request.get("Payload") or "{}")
-        if (function := self._deployment.function_of(name)) is None:
-            raise NotModelled(f"A function invoked {name}, which is not in the template.")
+        function = self._deployment.function_of(name) or name
         if request.get("InvocationType") == "Event":
             self._invoker.invoke_later(function, event, hops=hops)
             return 202, {"StatusCode": 202, "Payload": _stream("")}

@@ -19,7 +19,7 @@ INDEX_LAG_SECONDS = 60
 OPERATIONS = {
     *("GetItem", "PutItem", "UpdateItem", "DeleteItem", "Query", "Scan", "DescribeTable"),
     *("BatchGetItem", "BatchWriteItem", "TransactGetItems", "TransactWriteItems"),
-    *("ExecuteStatement", "BatchExecuteStatement", "ExecuteTransaction"),
+    *("ListTables", "ExecuteStatement", "BatchExecuteStatement", "ExecuteTransaction"),
 }
 
 _INDEXES = ("GlobalSecondaryIndexes", "LocalSecondaryIndexes")
@@ -97,9 +97,17 @@ class Tables:
             for item in [item for partition in partitions for item in partition.values()]:
                 if float(item.get(setting["AttributeName"], {}).get("N", "inf")) < time.time():
                     key = {each: item[each] for each in self.key_names(name)}
-                    self._expiring = True
-                    self.answer("DeleteItem", {"TableName": name, "Key": key})
-                    self._expiring = False
+                    with self.expiring():
+                        self.answer("DeleteItem", {"TableName": name, "Key": key})
+
+    @contextmanager
+    def expiring(self) -> Iterator[None]:
+        """Meanwhile, a delete's record says that DynamoDB's TTL made it."""
+        self._expiring = True
+        try:
+            yield
+        finally:
+            self._expiring = False
 
     def is_moving(self, name: str) -> bool:
         """Whether an index of the table may be behind."""
