@@ -2321,6 +2321,26 @@ Resources:
       EvaluationPeriods: 3
       TreatMissingData: notBreaching
 
+  FailureDeliveryAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Lambda could not store a failed batch. Run afterwrite verify --repair.
+      AlarmActions: [!Ref AlarmTopic]
+      Metrics:
+        - {Id: worst, Expression: MAX(METRICS())}
+        - !If [Rentals, {Id: m1, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref UpdatePropertyStatus}]}}}, !Ref AWS::NoValue]
+        - !If [Rentals, {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref UpdateTenantStatus}]}}}, !Ref AWS::NoValue]
+        - !If [Chat, {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref FanOutMessage}]}}}, !Ref AWS::NoValue]
+        - !If [Chat, {Id: m4, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref EmptyClearedThread}]}}}, !Ref AWS::NoValue]
+        - !If [Trips, {Id: m5, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref PropagateTrip}]}}}, !Ref AWS::NoValue]
+        - !If [ServeChat, {Id: m6, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref FanOutStory}]}}}, !Ref AWS::NoValue]
+        - !If [ServeChat, {Id: m7, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref PushMessage}]}}}, !Ref AWS::NoValue]
+        - !If [PushTrips, {Id: m8, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref PushTrip}]}}}, !Ref AWS::NoValue]
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+
   BugsAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:

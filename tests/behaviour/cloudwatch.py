@@ -87,8 +87,8 @@ class CloudWatch:
         world.start_function = start_function
         for function, mapping in [*world.streams.items(), *world.queue_mappings.items()]:
             mapping.invoke = partial(start_function, function)
-        for mapping in world.streams.values():
-            mapping.on_failure = partial(self._gave_up, mapping.on_failure)
+        for function, mapping in world.streams.items():
+            mapping.on_failure = partial(self._gave_up, function, mapping.on_failure)
 
     def report(self, function, event, began, response, error):
         """Lambda reports once an invocation has ended, and dates the report at its start."""
@@ -103,8 +103,11 @@ class CloudWatch:
             api = {"ApiId": self.world.deployment.name("HttpApi")}
             self._put("AWS/ApiGateway", "5xx", api, int(failed))
 
-    def _gave_up(self, store, failure):
-        if not self.bucket_is_gone:
+    def _gave_up(self, function, store, failure):
+        if self.bucket_is_gone:
+            name = {"FunctionName": self.world.deployment.name(function)}
+            self._put("AWS/Lambda", "DestinationDeliveryFailures", name, 1)
+        else:
             store(failure)
 
     def _watch_mappings(self):

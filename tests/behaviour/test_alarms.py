@@ -123,8 +123,16 @@ def lambda_gives_up(watch):
     watch.run(minutes=6)
 
 
+@rings("FailureDeliveryAlarm", STREAM_READERS)
+def lambda_gives_up_with_nowhere_to_store(watch, function):
+    watch.bucket_is_gone = True
+    watch.world.streams[function].settings["MaximumRetryAttempts"] = 1
+    keep_failing(watch, function)
+    watch.run(minutes=1)
+
+
 @rings("WatchFailingAlarm")
-def lambda_has_nowhere_to_store_a_batch(watch):
+def the_failure_bucket_is_deleted(watch):
     watch.bucket_is_gone = True
     watch.run(minutes=20, every=300)
 
