@@ -28,7 +28,7 @@ def keys_of(record: Record) -> dict[str, Any]:
 class Batch(Generic[T]):
     function: str
     parse: Callable[[Record], T | None]
-    apply: Callable[[Sequence[T]], None]
+    apply: Callable[[Sequence[T]], object]
     is_redrive: bool
     is_erased: Callable[[Record], bool] = lambda _: False
     # By failure id, whether the record is bad data that could not be read.

@@ -69,7 +69,7 @@ def run_queue(
     event: Event,
     context: LambdaContext,
     parse: Callable[[Record], T | None],
-    apply: Callable[[T], None],
+    apply: Callable[[T], object],
     *,
     queue: Queue | None = None,
     side_by_side: bool = False,
