@@ -65,6 +65,7 @@ NO_BYTECODE = (
 
 
 def install(requirements: str, folder: Path | str, *options: str) -> None:
+    """Install a requirements file's wheels, and none of their dependencies, into `folder`."""
     command = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-compile"]
     command += ["--only-binary=:all:", f"--requirement={HERE / requirements}", f"--target={folder}"]
     subprocess.run([*command, *options], check=True)
@@ -98,7 +99,7 @@ def remove_unused(folder: Path) -> None:
 
 
 def find_lambda_python() -> list[str] | None:
-    """A command that starts Lambda's version of Python, as only that can write its bytecode."""
+    """Return a command that starts Lambda's Python, as only that can write its bytecode."""
     if platform.python_version().startswith(f"{LAMBDA_PYTHON}."):
         return [sys.executable]
     for python in LAMBDA_PYTHONS:
@@ -108,7 +109,10 @@ def find_lambda_python() -> list[str] | None:
 
 
 def compile_bytecode(folder: Path, python: list[str]) -> None:
-    """Lambda cannot cache bytecode. It is hash-based because SAM's zip resets file times."""
+    """Compile the layer ahead, as Lambda cannot cache bytecode.
+
+    The bytecode is hash-based, because SAM's zip resets file times.
+    """
     options = ["-qf", "--invalidation-mode=unchecked-hash", "-x", NOT_COMPILED, "-d", "/opt/python"]
     compiled = _run([*python, "-m", "compileall", *options, str(folder)])
     if compiled.returncode:
@@ -123,6 +127,7 @@ def _run(command: list[str]) -> subprocess.CompletedProcess[str]:
 
 
 def build(name: str, target: str, folder: Path) -> None:
+    """Fill `folder` with one of `LAYERS`."""
     layer = LAYERS[name]
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copy(HERE / layer.requirements, folder)  # says what is inside; no layer may be empty

@@ -3,7 +3,6 @@
 import json
 import re
 import sys
-import warnings
 
 import psutil
 import pytest
@@ -16,16 +15,14 @@ from tests.e2e.local_stack import running
 from tests.e2e.samples import EFFECTS
 from tests.e2e.shell import copy_checkout, shell
 
-# SAM CLI and Lambda's runtime write to the same stderr, and we do not answer for their tracebacks.
-OUR_COMPLAINT = re.compile(
-    r'File "(/var/task|/opt/python|.*/afterwrite_cli)/|"level": ?"(ERROR|WARNING)"'
-)
+COMPLAINT = re.compile(r'Traceback|"level": ?"(ERROR|WARNING)"')
+# After the reply, SAM kills the container. AWS's runtime client, which is waiting for another
+# event, sometimes lives just long enough to report that its server has gone.
+LAST_WORDS = re.compile(r"LAMBDA_RUNTIME Failed to get next invocation.*\s+Traceback")
 
 
 def reply_of(invoked):
-    assert not OUR_COMPLAINT.search(invoked.stderr), invoked.stderr
-    if "Traceback" in invoked.stderr:
-        warnings.warn(invoked.stderr, stacklevel=2)
+    assert not COMPLAINT.search(LAST_WORDS.sub("", invoked.stderr)), invoked.stderr
     return json.loads(invoked.stdout)
 
 
@@ -44,10 +41,11 @@ def stack(checkout):
 @pytest.fixture(scope="module")
 def invoke(stack, checkout, image):
     shell(checkout, "afterwrite up --docker && sam build")
+    exports = shell(checkout, "afterwrite env").stdout
 
     def invoke(function):
         script = f"""
-            eval "$(afterwrite env)"
+            {exports}
             sam local invoke {function} -e events/{function}.json \
                 --invoke-image {image} --skip-pull-image
         """

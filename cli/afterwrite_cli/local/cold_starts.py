@@ -20,6 +20,7 @@ _folders: dict[bytes, str] = {}
 
 
 def install() -> None:
+    """Change how ministack starts a function's process."""
     spawn = lambda_runtime.Worker._spawn
 
     def spawn_on_shared_layers(worker: Any) -> None:

@@ -1,6 +1,7 @@
-"""Where ministack differs from AWS in a way that matters here, it is made to agree.
+"""Patch ministack where it differs from AWS in a way that matters here.
 
-The deployed code therefore needs no special case. These reach into one pinned version's internals.
+The deployed code therefore needs no special case. The patches reach into one pinned version's
+internals. Each takes the function that it replaces, and its docstring gives the difference.
 """
 
 import json
@@ -23,6 +24,7 @@ Original = Callable[..., Any]
 
 
 def install() -> None:
+    """Apply every patch, for the rest of this process's life."""
     correct_dynamodb()
     wrap(iam_actions, "dynamodb_transaction_checks", _authorize_each_statement)
     wrap(iam_actions, "extract_iam_action", _authorize_sqs_batches)
@@ -43,6 +45,7 @@ def install() -> None:
 
 
 def wrap(module: Any, name: str, correction: Callable[..., Any]) -> None:
+    """Replace a module's function by `correction`, whose first argument is the original."""
     setattr(module, name, partial(correction, getattr(module, name)))
 
 
@@ -157,12 +160,13 @@ def _read_cors_from_template(original: Original, settings: Any, origin: str) -> 
 
 
 def _wake_poller(original: Original, *arguments: Any, **options: Any) -> None:
+    """Deliver a new stream record at once, and not at the next poll."""
     original(*arguments, **options)
     lambda_svc._esm_wake.set()
 
 
 async def _serve_backlog(original: Original, method: str, path: str, *rest: Any) -> Any:
-    """Stands in for CloudWatch's IteratorAge."""
+    """Report each mapping's backlog over HTTP, in place of CloudWatch's IteratorAge."""
     if path != BACKLOG_PATH:
         return await original(method, path, *rest)
     backlog = {mapping["UUID"]: _backlog(mapping) for _, _, mapping in lambda_svc._iter_all_esms()}

@@ -26,6 +26,7 @@ _FILE_TIME_SLACK = 1  # a file system may keep times to the second
 
 
 def wait_until(ready: Callable[[], object], seconds: float) -> bool:
+    """Call `ready` until it gives a true value. Return False if `seconds` pass first."""
     give_up = time.monotonic() + seconds
     while not ready():
         if time.monotonic() > give_up:
@@ -36,6 +37,8 @@ def wait_until(ready: Callable[[], object], seconds: float) -> bool:
 
 @dataclass(frozen=True)
 class Emulator:
+    """The emulator of one home, whether or not it is running."""
+
     home: Home
 
     @property
@@ -43,7 +46,7 @@ class Emulator:
         return f"http://{HOST}:{self.home.read().port}"
 
     def variables(self) -> dict[str, str]:
-        """What sends an AWS SDK here, and nowhere else."""
+        """Return the environment variables that send an AWS SDK to this emulator."""
         return {
             "AWS_ENDPOINT_URL": self.endpoint,
             "AWS_REGION": REGION,
@@ -56,7 +59,7 @@ class Emulator:
         }
 
     def environment(self) -> dict[str, str]:
-        """This process's, less any profile, endpoint or proxy that could lead to real AWS."""
+        """Return this process's environment, changed so that it cannot lead to real AWS."""
         kept = {
             name: value
             for name, value in os.environ.items()
@@ -65,6 +68,7 @@ class Emulator:
         return kept | self.variables() | {"SAM_CLI_TELEMETRY": "0", "NO_PROXY": "*"}
 
     def capture_this_process(self) -> None:
+        """Send all later AWS calls of this process to the emulator."""
         environment = self.environment()
         os.environ.clear()
         os.environ.update(environment)
@@ -74,6 +78,10 @@ class Emulator:
         return self._process() is not None
 
     def start(self, *, outlive_us: bool) -> None:
+        """Start the emulator, and wait until it answers.
+
+        Unless it is to `outlive_us`, it ends when this process does, and saves nothing as it runs.
+        """
         self.home.save(port=_free_port(self.home.read().port))
         self.home.scratch.mkdir(parents=True, exist_ok=True)
         owner = [] if outlive_us else [str(os.getpid())]
@@ -94,16 +102,16 @@ class Emulator:
             raise Refusal(f"The emulator did not start. Its log is {self.home.log}")
 
     def stop(self, *, save: bool) -> str | None:
-        """Says what was lost, if the emulator had died or could not save."""
+        """Stop the emulator and its functions. Return a message if any data was lost."""
         loss = self.loss()
         if process := self._process():
             family, asked_at = [process, *process.children(recursive=True)], time.time()
             if save:
                 process.terminate()
-                wait_until(lambda: not _lives(process), 300)
+                wait_until(lambda: not lives(process), 300)
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
-            wait_until(lambda: not any(map(_lives, family)), 10)
+            wait_until(lambda: not any(map(lives, family)), 10)
             if save and self._last_save() < asked_at - _FILE_TIME_SLACK:
                 loss = self._lost_because(f"could not save its data (see {self.home.log})")
         if self.home.read().pid:
@@ -112,7 +120,7 @@ class Emulator:
         return loss
 
     def loss(self) -> str | None:
-        """What was lost, if the emulator was started and has ended without `stop`."""
+        """Say what was lost if the emulator was started, and has ended without `stop`."""
         if self.home.read().pid and not self.is_running():
             return self._lost_because("had ended without afterwrite down")
         return None
@@ -129,7 +137,10 @@ class Emulator:
         return max((file.stat().st_mtime for file in files), default=0)
 
     def backlog(self) -> dict[str, dict[str, Any]]:
-        """By mapping: `source`, `records` not yet handled, their age in `seconds`, `enabled`."""
+        """Return what each event source mapping has left to do, by its UUID.
+
+        Each has its `source`, the `records` not yet handled, their age in `seconds`, and `enabled`.
+        """
         return dict(self._get(BACKLOG_PATH))
 
     def drain(self, seconds: float) -> bool:
@@ -141,7 +152,7 @@ class Emulator:
         return wait_until(idle, seconds)
 
     def texts(self) -> list[dict[str, Any]]:
-        """What SNS was asked to send."""
+        """Return the texts that SNS was asked to send."""
         by_phone = self._get("/_ministack/sns/sms-messages")["sms_messages"]
         return [text for texts in by_phone.values() for text in texts]
 
@@ -163,7 +174,7 @@ class Emulator:
         }
 
     def _process(self) -> psutil.Process | None:
-        """Ours only if its command line says so: after a reboot the pid may be anyone's."""
+        """Find the emulator's process. After a reboot its pid may be anyone's, so check that."""
         if pid := self.home.read().pid:
             with suppress(psutil.Error):
                 process = psutil.Process(pid)
@@ -182,7 +193,8 @@ class Emulator:
             return json.load(connection.getresponse())
 
 
-def _lives(process: psutil.Process) -> bool:
+def lives(process: psutil.Process) -> bool:
+    """Say whether a process still runs. A zombie does not."""
     with suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False

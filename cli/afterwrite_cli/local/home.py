@@ -1,4 +1,4 @@
-"""The folder that holds one local stack."""
+"""A stack's home: the folder that holds its data, its build and its settings."""
 
 import os
 import shutil
@@ -16,6 +16,8 @@ BACKLOG_PATH = "/_afterwrite/backlog"  # where the emulator says what its mappin
 
 
 class State(BaseModel):
+    """What a home remembers between commands."""
+
     port: int = 0
     pid: int | None = None
     parameters: dict[str, str] = {}
@@ -24,10 +26,13 @@ class State(BaseModel):
 
 @dataclass(frozen=True)
 class Home:
+    """Names the files in one home."""
+
     path: Path
 
     @classmethod
     def default(cls) -> "Home":
+        """Return the home that AFTERWRITE_HOME names, or else ./.afterwrite."""
         return cls(Path(os.environ.get("AFTERWRITE_HOME") or ".afterwrite").expanduser().resolve())
 
     @property
@@ -69,7 +74,7 @@ class Home:
         return self.path / "state.json"
 
     def lock(self) -> FileLock:
-        """Held while the stack starts or stops."""
+        """Return the lock that is held while the stack starts or stops."""
         self.path.mkdir(parents=True, exist_ok=True)
         return FileLock(self.path / "lock")
 
@@ -79,6 +84,7 @@ class Home:
         )
 
     def save(self, **changes: object) -> None:
+        """Change these fields of the remembered `State`, in one atomic write."""
         draft = self._state.with_suffix(".new")
         draft.write_text(self.read().model_copy(update=changes).model_dump_json(), encoding="utf-8")
         draft.replace(self._state)

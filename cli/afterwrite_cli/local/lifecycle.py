@@ -20,7 +20,10 @@ _DRAIN_SECONDS = 20
 
 
 def template_of(home: Home, asked: Path | None = None) -> Path:
-    """The one asked for, else the home's own, else the current folder's, else the command's."""
+    """Choose the template to deploy.
+
+    That is the one asked for, else the home's last, else the current folder's, else afterwrite's.
+    """
     if asked:
         return asked.resolve()
     if home.is_new:
@@ -38,7 +41,10 @@ def up(
     *,
     outlive_us: bool = True,
 ) -> Stack:
-    """Parameters that were set before keep their values."""
+    """Start the emulator if need be, then build and deploy the template to it.
+
+    `chosen` gives template parameters. Those that were set before keep their values.
+    """
     emulator, template = Emulator(home), project.template(template_file)
     to_remember = None if template_file == project.TEMPLATE else template_file
     with home.lock():
@@ -68,7 +74,7 @@ def up(
 
 
 def down(home: Home, *, wipe: bool) -> str | None:
-    """Says what was lost, if the emulator did not get to save everything."""
+    """Stop the stack, and with `wipe` delete its data. Return a message if a save was missed."""
     emulator = Emulator(home)
     with home.lock():
         if emulator.is_running() and not wipe:
@@ -82,7 +88,7 @@ def down(home: Home, *, wipe: bool) -> str | None:
 
 @contextmanager
 def throwaway() -> Iterator[Stack]:
-    """A stack that leaves no file and no process behind."""
+    """Run a stack of our template that leaves no file and no process behind."""
     with TemporaryDirectory(prefix="afterwrite-") as folder:
         home = Home(Path(folder).resolve())
         try:
@@ -92,7 +98,7 @@ def throwaway() -> Iterator[Stack]:
 
 
 def _remove_failed_creation(emulator: Emulator) -> None:
-    """CloudFormation cannot update a stack that never came up."""
+    """Delete a stack that never came up, as CloudFormation cannot update it."""
     emulator.capture_this_process()
     cloudformation = aws.client("cloudformation")
     for stack in cloudformation.describe_stacks()["Stacks"]:
@@ -103,7 +109,7 @@ def _remove_failed_creation(emulator: Emulator) -> None:
 
 
 def _make_event_bus(name: str | None) -> None:
-    """On AWS it is the user's to make."""
+    """Create the bus that EventBusName names. On AWS it is the user's to make."""
     events = aws.client("events")
     if name and name != "default":
         with suppress(events.exceptions.ResourceAlreadyExistsException):

@@ -1,4 +1,4 @@
-"""`up --set Name=value`, checked before anything is deployed."""
+"""Read and check a template's parameters, before anything is deployed."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -16,6 +16,7 @@ Template = Mapping[str, Any]
 
 
 def parse(assignments: Iterable[str], template: Template | None = None) -> dict[str, str]:
+    """Turn each `Name=value` into an entry, under the template's own spelling of the name."""
     declared = (template or project.template()).get("Parameters", {})
     names = {name.casefold(): name for name in declared if name != ENDPOINT}
     chosen = {}
@@ -30,7 +31,7 @@ def parse(assignments: Iterable[str], template: Template | None = None) -> dict[
 
 
 def complete(chosen: Mapping[str, str], template: Template | None = None) -> dict[str, str]:
-    """A value for every parameter, or a refusal that names the wrong one."""
+    """Add defaults so that every parameter has a value. Refuse a wrong or missing one by name."""
     template = template or project.template()
     parts = parts_among(template["Resources"])
     given = {name: value for part in parts for name, value in part.local_defaults.items()}

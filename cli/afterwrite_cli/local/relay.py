@@ -8,13 +8,14 @@ import socket
 import socketserver
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from ipaddress import IPv4Interface, ip_address
 
 import psutil
 
-from afterwrite_cli.local.emulator import HOST
+from afterwrite_cli.local.emulator import HOST, lives
 
 
 class _Forward(socketserver.BaseRequestHandler):
@@ -51,4 +52,6 @@ def relay(bridge: IPv4Interface, port: int) -> Iterator[None]:
 
 if __name__ == "__main__":
     with relay(IPv4Interface(sys.argv[1]), int(sys.argv[2])):
-        psutil.Process(int(sys.argv[3])).wait()
+        emulator_process = psutil.Process(int(sys.argv[3]))
+        while lives(emulator_process):
+            time.sleep(0.2)

@@ -5,7 +5,7 @@ import json
 import re
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from samcli.yamlhelper import yaml_dump, yaml_parse
@@ -17,18 +17,25 @@ from afterwrite_cli.output import Refusal
 _BUILT_TEMPLATE = ".aws-sam/build/template.yaml"
 # `python -m samcli`, less the garbage collector, which takes a fifth of so short a run.
 _RUN_SAM = "import gc, runpy; gc.disable(); runpy.run_module('samcli', run_name='__main__')"
+COMMAND = [sys.executable, "-c", _RUN_SAM]
 
 
 def build(emulator: Emulator) -> None:
     """Run `sam build` on the staged project, unless the last build was of the very same files."""
     home = emulator.home
-    built_from, fingerprint = home.build / ".aws-sam/built-from", _fingerprint(home.staged)
+    template = home.staged / "template.yaml"
+    build_once(home.staged, home.build, lambda: _sam(emulator, "build", f"--template={template}"))
+
+
+def build_once(source: Path, folder: Path, run_build: Callable[[], None]) -> None:
+    """Call `run_build`, which fills `folder`/.aws-sam, unless `source` is as it last was."""
+    built_from, fingerprint = folder / ".aws-sam/built-from", _fingerprint(source)
     if built_from.exists() and built_from.read_text(encoding="utf-8") == fingerprint:
         return
     built_from.unlink(missing_ok=True)
-    _sam(emulator, "build", f"--template={home.staged / 'template.yaml'}")
-    # `sam deploy` parses its template seven times, and tries JSON first.
-    built = home.build / _BUILT_TEMPLATE
+    run_build()
+    # SAM's next command parses this up to seven times, and tries JSON first.
+    built = folder / _BUILT_TEMPLATE
     built.write_text(json.dumps(yaml_parse(built.read_text(encoding="utf-8"))), encoding="utf-8")
     built_from.write_text(fingerprint, encoding="utf-8")
 
@@ -76,7 +83,7 @@ def _sam(emulator: Emulator, *arguments: str) -> None:
         "TMPDIR": str(emulator.home.scratch),  # SAM leaves temporary folders behind
     }
     result = subprocess.run(
-        [sys.executable, "-c", _RUN_SAM, *arguments],
+        [*COMMAND, *arguments],
         cwd=emulator.home.build,
         env=emulator.environment() | settings,
         stdin=subprocess.DEVNULL,

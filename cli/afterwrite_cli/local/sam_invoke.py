@@ -1,4 +1,4 @@
-"""`sam local invoke`, in Docker, wired to the local stack and to nothing else."""
+"""Run `sam local invoke` in Docker, so that its calls go to the local stack and nowhere else."""
 
 import json
 import os
@@ -17,7 +17,7 @@ import psutil
 from samcli.commands._utils.template import move_template
 
 from afterwrite_cli import project
-from afterwrite_cli.local import loops, parameters, relay
+from afterwrite_cli.local import loops, parameters, relay, sam
 from afterwrite_cli.local.emulator import HOST, Emulator, wait_until
 from afterwrite_cli.local.home import Home
 from afterwrite_cli.output import Refusal
@@ -26,11 +26,10 @@ from afterwrite_cli.stack import Stack
 DOCKER_HOST = "host.docker.internal"
 _PARAMETERS_FILE = "sam-parameters.yaml"
 _FUNCTIONS = ("AWS::Serverless::Function", "AWS::Lambda::Function")
-_SAM = [sys.executable, "-m", "samcli"]
 
 
 def host_architecture() -> str:
-    """Lambda's name for this machine's processor."""
+    """Return Lambda's name for this machine's processor."""
     return "arm64" if platform.machine().lower() in ("arm64", "aarch64") else "x86_64"
 
 
@@ -77,10 +76,9 @@ def run(emulator: Emulator, template: Path, function: str, event: Path, image: s
     home = emulator.home
     bridge = _bridge_to_relay(home.read().port)
     folder = home.build / "for-docker"
-    if code := _build(template, folder, home):
-        return code
+    _build(template, folder, home)
     command = [
-        *(*_SAM, "local", "invoke", function),
+        *(*sam.COMMAND, "local", "invoke", function),
         *("--event", str(event.resolve())),
         *("--env-vars", str(home.sam_env)),
         *("--parameter-overrides", f"Architecture={host_architecture()}"),
@@ -98,7 +96,7 @@ def run(emulator: Emulator, template: Path, function: str, event: Path, image: s
 
 
 def for_this_host(template: dict[str, Any]) -> dict[str, Any]:
-    """A copy whose functions run here unemulated, and can be given the local stack's address."""
+    """Return a copy whose functions run on this processor, and can reach the local stack."""
     template = deepcopy(template)
     for resource in template["Resources"].values():
         if isinstance(resource, dict) and resource.get("Type") in _FUNCTIONS:
@@ -111,29 +109,40 @@ def for_this_host(template: dict[str, Any]) -> dict[str, Any]:
     return template
 
 
-def _build(template: Path, folder: Path, home: Home) -> int:
+def _build(template: Path, folder: Path, home: Home) -> None:
     """Run `sam build` for Lambda into `folder`, where `sam deploy` will not find it."""
-    if template == project.TEMPLATE:
-        project.copy_to(folder)  # an installed command's project is whole only as a copy
-        template = folder / "template.yaml"
-    folder.mkdir(parents=True, exist_ok=True)
-    adapted = folder / "for-this-host.yaml"
     written = project.template(template)
     values = parameters.complete(home.read().parameters, written)
     values["Architecture"] = host_architecture()
-    move_template(str(template), str(adapted), for_this_host(loops.expanded(written, values)))
+    adapted = for_this_host(loops.expanded(written, values))
+    if template == project.TEMPLATE:
+        copy = folder / "staged"
+        project.copy_to(copy)  # an installed command's project is whole only as a copy
+        (copy / "template.yaml").write_text(json.dumps(adapted), encoding="utf-8")
+        sam.build_once(copy, folder, lambda: _sam_build(copy / "template.yaml", folder, copy))
+    else:  # it may need files from anywhere, so nothing shows that it is unchanged
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        move_template(str(template), str(folder / "for-this-host.yaml"), adapted)
+        _sam_build(folder / "for-this-host.yaml", folder, template.parent)
+
+
+def _sam_build(template: Path, folder: Path, project_folder: Path) -> None:
     # The build calls no AWS, and may need the shell's proxy to fetch libraries.
     settings = {"LAYER_FOR": "lambda", "LAYER_PYTHON": sys.executable, "SAM_CLI_TELEMETRY": "0"}
-    return subprocess.run(
-        [*_SAM, "build", f"--template={adapted}", f"--build-dir={folder / '.aws-sam/build'}"],
-        cwd=template.parent,  # a requirement may be a path from there
+    options = [f"--template={template}", f"--build-dir={folder / '.aws-sam/build'}"]
+    process = subprocess.run(
+        [*sam.COMMAND, "build", *options],
+        cwd=project_folder,  # a requirement may be a path from there
         env=os.environ | settings,
         stdout=sys.stderr,
-    ).returncode
+    )
+    if process.returncode:
+        raise Refusal("sam build failed. Its output is above.")
 
 
 def _is_failure(response: str) -> bool:
-    """SAM exits with 0 whatever the function did, and prints nothing if it ran out of time."""
+    """Say whether the function failed. SAM exits with 0 anyway, and is silent on a timeout."""
     try:
         reply = json.loads(response)
     except ValueError:
@@ -148,7 +157,7 @@ def _from_container(value: str) -> str:
 
 
 def _bridge_to_relay(port: int) -> IPv4Interface | None:
-    """Where a relay must listen. None if one does, or if containers reach loopback without it."""
+    """Return the address for a relay, or None if containers can already reach the emulator."""
     engine = _docker("info", "--format", "{{.OperatingSystem}}")
     if engine is None:
         raise Refusal("sam local invoke needs a running Docker. Without it, use: afterwrite invoke")
@@ -171,7 +180,7 @@ def _listens(bridge: IPv4Interface, port: int) -> bool:
 
 
 def _docker(*arguments: str) -> str | None:
-    """What it printed, or None if Docker is absent or refused."""
+    """Run docker and return its output, or None if it is absent or fails."""
     if not shutil.which("docker"):
         return None
     process = subprocess.run(["docker", *arguments], capture_output=True, text=True, check=False)

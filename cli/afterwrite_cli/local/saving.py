@@ -23,7 +23,10 @@ _PAUSE_PER_SECOND_SAVING = 20  # no request is answered during a save
 
 
 class Saver:
-    """A save is whole or not there: every file is drafted before any replaces the last."""
+    """Saves the emulator's data shortly after each request.
+
+    A save is whole or not there: every file is drafted before any replaces the last.
+    """
 
     def __init__(self, home: Home) -> None:
         self._home = home
@@ -33,6 +36,7 @@ class Saver:
         self._is_due = False
 
     def install(self) -> None:
+        """Finish or drop a save that was cut short, then take over ministack's saving."""
         self._folder.mkdir(parents=True, exist_ok=True)
         if self._all_drafted.exists():
             self._put_drafts_in_place()
@@ -89,7 +93,7 @@ def _streams() -> dict[str, Any]:
 
 
 def _with_streams(original: Original) -> Any:
-    """On AWS, a record that is unread when functions stop is still there when they start."""
+    """Save the streams too. On AWS, an unread record outlasts a restart of its reader."""
     return original() | {"streams": _streams()}
 
 
@@ -100,5 +104,5 @@ def _restore_streams(original: Original, state: Any) -> None:
 
 
 def _without_positions(original: Original) -> Any:
-    """They are saved with the records. Loaded without those, they would skip new ones."""
+    """Leave out the mappings' positions. Loaded without records, they would skip new ones."""
     return {name: its for name, its in original().items() if name != "dynamodb_stream_positions"}

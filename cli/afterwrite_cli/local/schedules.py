@@ -1,4 +1,4 @@
-"""The emulator deploys any schedule, and never fires one that AWS would have refused."""
+"""Check a schedule expression. The emulator deploys a bad one, and then never fires it."""
 
 import re
 
@@ -11,6 +11,7 @@ _LIMITS |= {"weekday": (1, 7), "year": (1970, 2199)}
 
 
 def check_schedule(name: str, expression: str) -> None:
+    """Refuse a `rate(...)` or `cron(...)` that AWS would refuse, naming its parameter."""
     if expression.startswith("rate("):
         if not eventbridge._parse_rate_seconds(expression):
             raise Refusal(f"{name} must be like rate(2 hours), in minutes, hours or days")

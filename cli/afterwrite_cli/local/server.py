@@ -16,7 +16,7 @@ from afterwrite_cli.local.saving import Saver
 
 
 def end_with(owner: int) -> None:
-    """Leave no process behind, even if the owner is killed before it can stop us."""
+    """Kill the emulator and its functions once the process that started it has gone."""
     while os.getppid() == owner:
         time.sleep(0.2)
     os.killpg(0, signal.SIGKILL)

@@ -71,7 +71,7 @@ def _with_booleans_as_words(node: Any) -> Any:
 
 
 def _resources_with_code(template: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str]]:
-    """Each with the name of its property that holds a path."""
+    """Yield each function and layer, with the name of its property that holds a path."""
     shared_code = template.get("Globals", {}).get("Function", {}).pop("CodeUri", ".")
     for resource in template["Resources"].values():
         if not isinstance(resource, dict) or not (name := _CODE_PROPERTY.get(resource["Type"])):

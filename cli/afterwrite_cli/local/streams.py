@@ -10,7 +10,10 @@ from afterwrite.core.items import Item
 
 
 def records(stream_arn: str) -> Iterator[Item]:
-    """Oldest first, as Lambda would hand them over. On the emulator, an empty page is the end."""
+    """Yield a stream's records, oldest first, as Lambda would hand them over.
+
+    This is for the emulator only, where an empty page is the end.
+    """
     streams = aws.client("dynamodbstreams")
     for shard in streams.describe_stream(StreamArn=stream_arn)["StreamDescription"]["Shards"]:
         position = streams.get_shard_iterator(
@@ -23,7 +26,7 @@ def records(stream_arn: str) -> Iterator[Item]:
 
 
 def as_in_an_event(reply: Item) -> Item:
-    """The SDK gives times and bytes as objects, where an event has seconds and base64."""
+    """Turn the SDK's times and bytes into an event's seconds and base64."""
 
     def plain(value: datetime | bytes) -> float | str:
         return value.timestamp() if isinstance(value, datetime) else b64encode(value).decode()

@@ -21,7 +21,7 @@ class Login:
 
 
 def log_in(stack: Stack, name: str) -> Login:
-    """The same name always gets the same `sub`, for as long as the stack keeps its data."""
+    """Sign a test user in, creating them if need be. A name keeps its `sub` until a wipe."""
     assert stack.emulator
     if "UserPoolId" not in stack.outputs:
         raise Refusal("The local stack has no user pool: EnableApi is off, or JwtIssuer is set.")
