@@ -137,14 +137,14 @@ Parameters:
   OverdueText:
     Description: The overdue text. May use {name}, {amount}, {date}, {property} and {balance}.
     Type: String
-    Default: Hi {name}, your rent payment due on {date} is overdue. Please pay {amount}.
+    Default: Hi {name}, your account is overdue. Please pay {amount}.
     MaxLength: 320
     AllowedPattern: ^(?=[\s\S]*[\s\u0E00-\u17FF\u3000-\u9FFF])([^{}]|\{(name|amount|date|property|balance)\})+$
     ConstraintDescription: OverdueText may use only {name}, {amount}, {date}, {property} and {balance}. It needs two words or more; if it was cut at a space, see docs/parameters.md
   LeaseReceiptText:
     Description: The receipt under a Lease. May use {name}, {amount}, {date}, {property}, {balance} and {standing}.
     Type: String
-    Default: Hi {name}, we received your rent payment of {amount}. {standing} Thank you.
+    Default: Hi {name}, we received your payment of {amount}. {standing} Thank you.
     MaxLength: 320
     AllowedPattern: ^(?=[\s\S]*[\s\u0E00-\u17FF\u3000-\u9FFF])([^{}]|\{(name|amount|date|property|balance|standing)\})+$
     ConstraintDescription: LeaseReceiptText may use only {name}, {amount}, {date}, {property}, {balance} and {standing}. It needs two words or more; if it was cut at a space, see docs/parameters.md
@@ -155,6 +155,20 @@ Parameters:
     MaxLength: 320
     AllowedPattern: ^(?=[\s\S]*[\s\u0E00-\u17FF\u3000-\u9FFF])([^{}]|\{(name|amount|date|property|balance)\})+$
     ConstraintDescription: LeaseReminderText may use only {name}, {amount}, {date}, {property} and {balance}. It needs two words or more; if it was cut at a space, see docs/parameters.md
+  PlainReceiptText:
+    Description: The receipt under a Lease, when the balance is in doubt. May use {name}, {amount}, {date} and {property}.
+    Type: String
+    Default: Hi {name}, we received your payment of {amount}. Thank you.
+    MaxLength: 320
+    AllowedPattern: ^(?=[\s\S]*[\s\u0E00-\u17FF\u3000-\u9FFF])([^{}]|\{(name|amount|date|property)\})+$
+    ConstraintDescription: PlainReceiptText may use only {name}, {amount}, {date} and {property}. It needs two words or more; if it was cut at a space, see docs/parameters.md
+  DepositText:
+    Description: The receipt for a deposit. May use {name}, {amount}, {date} and {property}.
+    Type: String
+    Default: Hi {name}, we received your deposit of {amount}. Thank you.
+    MaxLength: 320
+    AllowedPattern: ^(?=[\s\S]*[\s\u0E00-\u17FF\u3000-\u9FFF])([^{}]|\{(name|amount|date|property)\})+$
+    ConstraintDescription: DepositText may use only {name}, {amount}, {date} and {property}. It needs two words or more; if it was cut at a space, see docs/parameters.md
 
   # SMS
   SmsMode:
@@ -590,7 +604,7 @@ Resources:
           KeySchema: [{AttributeName: GSI2PK, KeyType: HASH}]
           Projection: {ProjectionType: ALL}
 
-  # Each payment's latest version, by tenant and by property.
+  # The facts that each tenant's and property's status is decided from.
   LedgerTable:
     Type: AWS::DynamoDB::Table
     Condition: CreateLedger
@@ -627,6 +641,8 @@ Resources:
           GRACE_DAYS: !Ref GraceDays
           ADOPTED_AT: !Ref AdoptedAt
           PAID_STATUSES: !Ref PaidStatuses
+          REMINDER_DAYS: !Sub "${ReminderDays},"
+          OVERDUE_DAYS: !Sub "${OverdueDays},"
           EVENT_BUS_NAME: !Ref EventBusName
       Events:
         Stream:
@@ -644,9 +660,8 @@ Resources:
                 - Pattern: '{"dynamodb":{"Keys":{"SK":{"S":[{"prefix":"payment#id="},{"prefix":"lease#id="},{"prefix":"charge#id="}]}}}}'
                 - Pattern: '{"dynamodb":{"NewImage":{"Type":{"S":["Payment"]}}}}'
                 - Pattern: '{"dynamodb":{"OldImage":{"Type":{"S":["Payment"]}}}}'
-                - Pattern: '{"eventName":["INSERT"],"dynamodb":{"Keys":{"SK":{"S":[{"prefix":"property#id="}]}}}}'
-                # A property that has dropped out of the index, where the reminder job would miss it.
-                - Pattern: '{"eventName":["MODIFY"],"dynamodb":{"OldImage":{"GSI1PK":{"S":["type#Property"]}},"NewImage":{"GSI1PK":{"S":[{"exists":false}]}}}}'
+                # The app's edits of a status. The records of our own patches cost no request.
+                - Pattern: '{"dynamodb":{"Keys":{"SK":{"S":[{"prefix":"profile#id="},{"prefix":"property#id="}]}}}}'
 
   UpdatePropertyStatusRole:
     Type: AWS::IAM::Role
@@ -669,10 +684,10 @@ Resources:
                 Action: ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator", "dynamodb:ListStreams"]
                 Resource: !If [CreateTenants, !GetAtt TenantsTable.StreamArn, !Ref ExistingTenantsStreamArn]
               - Effect: Allow
-                Action: ["dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:Scan", "dynamodb:UpdateItem"]
+                Action: ["dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:Scan", "dynamodb:PartiQLUpdate"]
                 Resource: !If [CreateTenants, !GetAtt TenantsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTenantsTable}"]
               - Effect: Allow
-                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:PartiQLInsert", "dynamodb:PartiQLUpdate"]
+                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:DeleteItem"]
                 Resource: !If [CreateLedger, !GetAtt LedgerTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingLedgerTable}"]
 
   UpdatePropertyStatusLogs:
@@ -699,6 +714,8 @@ Resources:
           GRACE_DAYS: !Ref GraceDays
           ADOPTED_AT: !Ref AdoptedAt
           PAID_STATUSES: !Ref PaidStatuses
+          REMINDER_DAYS: !Sub "${ReminderDays},"
+          OVERDUE_DAYS: !Sub "${OverdueDays},"
           SMS_TABLE: !If [CreateSms, !Ref SmsTable, !Ref ExistingSmsTable]
           SMS_QUEUE: !Ref SmsQueue
           CURRENCY: !Ref Currency
@@ -708,6 +725,8 @@ Resources:
           OVERDUE_TEXT: !Ref OverdueText
           LEASE_RECEIPT_TEXT: !Ref LeaseReceiptText
           LEASE_REMINDER_TEXT: !Ref LeaseReminderText
+          PLAIN_RECEIPT_TEXT: !Ref PlainReceiptText
+          DEPOSIT_TEXT: !Ref DepositText
           EVENT_BUS_NAME: !Ref EventBusName
       Events:
         Stream:
@@ -725,9 +744,8 @@ Resources:
                 - Pattern: '{"dynamodb":{"Keys":{"SK":{"S":[{"prefix":"payment#id="},{"prefix":"lease#id="},{"prefix":"charge#id="}]}}}}'
                 - Pattern: '{"dynamodb":{"NewImage":{"Type":{"S":["Payment"]}}}}'
                 - Pattern: '{"dynamodb":{"OldImage":{"Type":{"S":["Payment"]}}}}'
-                - Pattern: '{"eventName":["INSERT","REMOVE"],"dynamodb":{"Keys":{"SK":{"S":[{"prefix":"profile#id="}]}}}}'
-                # A tenant who has dropped out of the index, where the reminder job would miss them.
-                - Pattern: '{"eventName":["MODIFY"],"dynamodb":{"OldImage":{"GSI2PK":{"S":["type#Tenant"]}},"NewImage":{"GSI2PK":{"S":[{"exists":false}]}}}}'
+                # The app's edits of a status. The records of our own patches cost no request.
+                - Pattern: '{"dynamodb":{"Keys":{"SK":{"S":[{"prefix":"profile#id="},{"prefix":"property#id="}]}}}}'
 
   UpdateTenantStatusRole:
     Type: AWS::IAM::Role
@@ -750,10 +768,10 @@ Resources:
                 Action: ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator", "dynamodb:ListStreams"]
                 Resource: !If [CreateTenants, !GetAtt TenantsTable.StreamArn, !Ref ExistingTenantsStreamArn]
               - Effect: Allow
-                Action: ["dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:UpdateItem"]
+                Action: ["dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:Scan", "dynamodb:PartiQLUpdate"]
                 Resource: !If [CreateTenants, !GetAtt TenantsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTenantsTable}"]
               - Effect: Allow
-                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:DeleteItem", "dynamodb:PartiQLInsert", "dynamodb:PartiQLUpdate"]
+                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:DeleteItem"]
                 Resource: !If [CreateLedger, !GetAtt LedgerTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingLedgerTable}"]
               - Effect: Allow
                 Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:UpdateItem", "dynamodb:PartiQLInsert"]
@@ -781,13 +799,13 @@ Resources:
       CodeUri: functions/send_payment_reminder
       Role: !GetAtt SendPaymentReminderRole.Arn
       LoggingConfig: {LogGroup: !Ref SendPaymentReminderLogs}
-      Timeout: 900
-      # A long run hands over to itself, and only after it has made progress, so the chain is
-      # finite. Lambda's loop detection would cut it off after 16 links.
+      Timeout: 600
+      # While SQS is down, a run hands over to itself for up to a day. Lambda's loop detection
+      # would cut that off after 16 links.
       RecursiveLoop: Allow
       EventInvokeConfig:
         MaximumRetryAttempts: 2
-        DestinationConfig: {OnFailure: {Type: SQS, Destination: !GetAtt ScheduleDeadLetters.Arn}}
+        DestinationConfig: {OnFailure: {Type: SQS, Destination: !GetAtt ReminderQueue.Arn}}
       Environment:
         Variables:
           TENANTS_TABLE: !If [CreateTenants, !Ref TenantsTable, !Ref ExistingTenantsTable]
@@ -798,6 +816,7 @@ Resources:
           PAID_STATUSES: !Ref PaidStatuses
           SMS_TABLE: !If [CreateSms, !Ref SmsTable, !Ref ExistingSmsTable]
           SMS_QUEUE: !Ref SmsQueue
+          REMINDER_QUEUE: !Ref ReminderQueue
           CURRENCY: !Ref Currency
           DATE_FORMAT: !Ref DateFormat
           RECEIPT_TEXT: !Ref ReceiptText
@@ -805,6 +824,8 @@ Resources:
           OVERDUE_TEXT: !Ref OverdueText
           LEASE_RECEIPT_TEXT: !Ref LeaseReceiptText
           LEASE_REMINDER_TEXT: !Ref LeaseReminderText
+          PLAIN_RECEIPT_TEXT: !Ref PlainReceiptText
+          DEPOSIT_TEXT: !Ref DepositText
           REMINDER_DAYS: !Sub "${ReminderDays},"
           OVERDUE_DAYS: !Sub "${OverdueDays},"
           ALLOW_FUTURE_RUNS: !Ref AllowFutureRuns
@@ -818,7 +839,13 @@ Resources:
             ScheduleExpressionTimezone: !Ref TimeZone
             Input: '{"time": "<aws.scheduler.scheduled-time>"}'
             RetryPolicy: {MaximumEventAgeInSeconds: 86400, MaximumRetryAttempts: 185}
-            DeadLetterConfig: {Arn: !GetAtt ScheduleDeadLetters.Arn}
+            DeadLetterConfig: {Arn: !GetAtt ReminderQueue.Arn}
+        Queue:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt ReminderQueue.Arn
+            BatchSize: 1
+            FunctionResponseTypes: [ReportBatchItemFailures]
 
   SendPaymentReminderRole:
     Type: AWS::IAM::Role
@@ -838,14 +865,17 @@ Resources:
             Version: "2012-10-17"
             Statement:
               - Effect: Allow
-                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:Scan", "dynamodb:UpdateItem"]
+                Action: ["dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:Scan", "dynamodb:PartiQLUpdate"]
                 Resource: !If [CreateTenants, !GetAtt TenantsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTenantsTable}"]
               - Effect: Allow
                 Action: ["dynamodb:Query"]
                 Resource: !Sub ["arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/*", {Name: !If [CreateTenants, !Ref TenantsTable, !Ref ExistingTenantsTable]}]
               - Effect: Allow
-                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:PartiQLInsert", "dynamodb:PartiQLUpdate"]
+                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:DeleteItem"]
                 Resource: !If [CreateLedger, !GetAtt LedgerTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingLedgerTable}"]
+              - Effect: Allow
+                Action: ["dynamodb:Query"]
+                Resource: !Sub ["arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/Flagged", {Name: !If [CreateLedger, !Ref LedgerTable, !Ref ExistingLedgerTable]}]
               - Effect: Allow
                 Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:UpdateItem", "dynamodb:PartiQLInsert"]
                 Resource: !If [CreateSms, !GetAtt SmsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingSmsTable}"]
@@ -859,8 +889,8 @@ Resources:
                 Action: ["sqs:SendMessage"]
                 Resource: !GetAtt SmsQueue.Arn
               - Effect: Allow
-                Action: ["sqs:SendMessage"]
-                Resource: !GetAtt ScheduleDeadLetters.Arn
+                Action: ["sqs:SendMessage", "sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes", "sqs:ChangeMessageVisibility"]
+                Resource: !GetAtt ReminderQueue.Arn
               - Effect: Allow
                 Action: ["lambda:InvokeFunction"]
                 Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-SendPaymentReminder
@@ -871,6 +901,16 @@ Resources:
     Properties:
       LogGroupName: !Sub /aws/lambda/${AWS::StackName}-SendPaymentReminder
       RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
+
+  # Runs of the reminder job that were cut short, or that Lambda or the schedule gave up on.
+  ReminderQueue:
+    Type: AWS::SQS::Queue
+    Condition: Rentals
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1150000
+      VisibilityTimeout: 3600
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt ScheduleDeadLetters.Arn, maxReceiveCount: 305}
 
   ScheduleDeadLetters:
     Type: AWS::SQS::Queue
@@ -948,6 +988,8 @@ Resources:
           OVERDUE_TEXT: !Ref OverdueText
           LEASE_RECEIPT_TEXT: !Ref LeaseReceiptText
           LEASE_REMINDER_TEXT: !Ref LeaseReminderText
+          PLAIN_RECEIPT_TEXT: !Ref PlainReceiptText
+          DEPOSIT_TEXT: !Ref DepositText
           REMINDER_DAYS: !Sub "${ReminderDays},"
           OVERDUE_DAYS: !Sub "${OverdueDays},"
           SMS_MODE: !Ref SmsMode
@@ -987,7 +1029,7 @@ Resources:
                 Action: ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes", "sqs:ChangeMessageVisibility"]
                 Resource: !GetAtt SmsQueue.Arn
               - Effect: Allow
-                Action: ["dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:PartiQLUpdate"]
+                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:PartiQLUpdate"]
                 Resource: !If [CreateSms, !GetAtt SmsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingSmsTable}"]
               - Effect: Allow
                 Action: ["dynamodb:BatchGetItem", "dynamodb:Query"]

@@ -1,17 +1,10 @@
-"""A payment, Lease or Charge changed, or a property appeared."""
-
-from functools import partial
+"""A payment, Lease, Charge, tenant or property changed. This keeps each property's status."""
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from afterwrite.core.runner import Event, Response, run_stream
-from afterwrite.rentals.erasure import is_erased
-from afterwrite.rentals.statuses.changes import read_change
-from afterwrite.rentals.streams.properties import apply_changes
-from afterwrite.rentals.tables import Rentals
+from afterwrite.core.runner import Event, Response
+from afterwrite.rentals.stream import update_statuses
 
 
 def handler(event: Event, context: LambdaContext) -> Response:
-    rentals = Rentals.load()
-    parse, apply = partial(read_change, rentals, "property"), partial(apply_changes, rentals)
-    return run_stream(event, context, parse, apply, step=50, erased=partial(is_erased, rentals))
+    return update_statuses("property", event, context)

@@ -1,8 +1,9 @@
 """What a landlord's app writes besides payments, and the days passing."""
 
 import json
+import time
 from contextlib import contextmanager
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from afterwrite.rentals import items
 from afterwrite_cli.parts.rentals.status import report
@@ -46,6 +47,7 @@ def write(world, *new_items):
 
 
 def set_status(key, status):
+    time.sleep(1)  # within one second, an edit counts as coming before a payment
     TENANTS.update(key, {"status": status})
 
 
@@ -57,7 +59,8 @@ def run_job(world, on=None):
     """The texts that go."""
     before = len(world.services.texts)
     if on:
-        world.move_to(datetime.combine(day(on), time(12), UTC))
+        world.settle()
+        world.move_to(datetime.fromisoformat(f"{on}T12:00Z"))
     world.fire_schedule()
     world.settle()
     return said(world)[before:]

@@ -28,10 +28,10 @@ def world():
             charge("77702.5", "2027-01-01", WHO) | {"propertyId": "elm"},
             paid("77703.5", WHO, propertyId="bo", expiresOn="2028-01-01"),
             paid("77703.5", **AT_ELM),  # moved, which leaves a tombstone
-            paid("77704.5", number=2, paidOn="03/04/2027", **AT_ELM),
             paid(5, "bo", expiresOn="2028-01-01"),
         )
         run_job(world)
+        write(world, paid("77704.5", number=2, paidOn="03/04/2027", **AT_ELM))
         yield world
 
 

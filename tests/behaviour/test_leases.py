@@ -42,16 +42,14 @@ def view(on=None):
 
 def test_a_part_payment_is_shown_as_a_part_chased_and_cleared(world):
     write(world, lease(startsOn="2027-01-04"), paid(50))
-    assert run_job(world, "2027-01-07") == [
-        "Hi Ada, your rent payment due on 4 Jan 2027 is overdue. Please pay 1150."
-    ]
+    assert run_job(world, "2027-01-07") == ["Hi Ada, your account is overdue. Please pay 1,150."]
     assert (view().balance, view().days_late) == (1150, 3)
     write(world, paid(1150, number=2))
     first, _, last = said(world)
-    assert first == "Hi Ada, we received your rent payment of 50. You still owe 1150. Thank you."
-    assert "of 1150. Your rent is paid until 3 Feb 2027." in last
+    assert first == "Hi Ada, we received your payment of 50. You still owe 1,150. Thank you."
+    assert "of 1,150. You are paid until 3 Feb 2027." in last
     assert run_job(world, "2027-01-14") == []
-    assert run_job(world, "2027-01-28") == ["Hi Ada, a reminder that 1200 is due on 4 Feb 2027."]
+    assert run_job(world, "2027-01-28") == ["Hi Ada, a reminder that 1,200 is due on 4 Feb 2027."]
     (overdue,) = published(world, "RentOverdue")
     assert (overdue["dueOn"], overdue["balance"]) == ("2027-01-04", "1150")
 
@@ -60,14 +58,14 @@ def test_instalments_add_up_toward_a_year_and_a_bounce_is_owed_again(world):
     write(world, lease(rent=20000, every="Yearly", startsOn="2027-01-02"))
     write(world, *(paid(amount, number=n) for n, amount in enumerate([3000, 8500, 8500])))
     assert [words.split(". ")[1] for words in said(world)] == [
-        "You still owe 17000",
-        "You still owe 8500",
-        "Your rent is paid until 1 Jan 2028",
+        "You still owe 17,000",
+        "You still owe 8,500",
+        "You are paid until 1 Jan 2028",
     ]
     write(world, paid(8500, number=2, status="Bounced"))
     assert (view().balance, statuses()) == (8500, LET)
-    assert ["Please pay 8500." in words for words in run_job(world, "2027-01-05")] == [True]
-    assert [(line.balance, line.note) for line in view().lines][-1] == (8500, "did not arrive")
+    assert ["Please pay 8,500." in words for words in run_job(world, "2027-01-05")] == [True]
+    assert [(line.balance, line.kind) for line in view().lines][-1] == (8500, "reversal")
 
 
 def test_a_lease_holds_from_its_start_through_its_end_paid_or_not(world):
@@ -84,7 +82,7 @@ def test_a_lease_holds_from_its_start_through_its_end_paid_or_not(world):
 def test_a_payment_before_the_start_takes_the_home_and_says_what_is_left(world):
     write(world, lease(startsOn="2027-02-01"), paid(200))
     assert statuses() == LET
-    assert "1000 is still to pay by 1 Feb 2027." in said(world)[0]
+    assert "1,000 is still to pay by 1 Feb 2027." in said(world)[0]
 
 
 def test_an_app_that_overwrites_the_statuses_does_not_end_a_lease(world):
@@ -104,7 +102,7 @@ def test_a_new_rent_replaces_the_lease_and_ends_nothing(world):
 
 def test_a_move_out_stops_the_rent_and_the_balance_outlives_it(world):
     write(world, lease(), move_out(on="2027-01-31"), charge(90, "2027-02-02"))
-    assert ["Please pay 1290." in words for words in run_job(world, "2027-02-05")] == [True]
+    assert ["Please pay 1,290." in words for words in run_job(world, "2027-02-05")] == [True]
     assert statuses() == VACANT
     write(world, paid(1290, expiresOn="2028-02-05"))
     assert (view().balance, statuses()) == (0, VACANT)
@@ -136,9 +134,9 @@ def test_a_weekly_tenant_who_does_not_pay_gets_one_text_at_a_time(world):
     write(world, lease(rent=300, every="week", startsOn="2027-01-04"))
     assert [(on[-2:], words[8:]) for on, words in run_daily(world, "2027-01-14")] == [
         ("04", "a reminder that 300 is due on 4 Jan 2027."),
-        ("07", "your rent payment due on 4 Jan 2027 is overdue. Please pay 300."),
+        ("07", "your account is overdue. Please pay 300."),
         ("11", "a reminder that 300 is due on 11 Jan 2027."),
-        ("14", "your rent payment due on 4 Jan 2027 is overdue. Please pay 600."),
+        ("14", "your account is overdue. Please pay 600."),
     ]
 
 
@@ -165,7 +163,7 @@ def test_texts_that_would_read_alike_go_as_one_with_their_amounts_added(wording,
     [
         ({"rent": None}, "rent is missing"),
         ({"startsOn": ""}, "startsOn is missing"),
-        ({"every": "fortnight"}, "every: must be week, month, quarter or year"),
+        ({"every": "lunar"}, "every: must be week, fortnight, month"),
         ({"openingBalance": 5}, "openingOn is missing"),
     ],
 )

@@ -51,7 +51,7 @@ def test_one_who_paid_early_is_not_asked_to_renew_three_days_later(world):
 
 def test_one_who_stops_paying_is_told_stays_and_is_listed(january):
     run_job(january, "2027-01-31")
-    overdue = "Hi Ada, your rent payment due on 31 Jan 2027 is overdue. Please pay the full amount."
+    overdue = "Hi Ada, your account is overdue. Please pay the full amount."
     assert run_daily(january, "2027-02-15") == [("2027-02-03", overdue), ("2027-02-10", overdue)]
     run_job(january, "2027-03-03")
     assert status_of(january).needs_attention == []

@@ -1,5 +1,7 @@
 """A text is true when it goes, and one that did not go is named."""
 
+from decimal import Decimal
+
 import pytest
 
 from afterwrite.core.items import key_in
@@ -49,7 +51,7 @@ def test_a_payment_that_is_refunded_before_its_receipt_goes_gets_none(world, the
 def test_a_payment_that_is_corrected_before_its_receipt_goes_gets_the_new_words(world):
     pay_while_sending_fails(world)
     write(world, paid(1250, expiresOn="2027-06-30"))
-    words = "Hi Ada, we received your rent payment of 1250. It covers you until 30 Jun 2027."
+    words = "Hi Ada, we received your rent payment of 1,250. It covers you until 30 Jun 2027."
     assert said(world) == [text.text for text in texts()] == [f"{words} Thank you."]
 
 
@@ -115,6 +117,11 @@ def test_a_status_of_the_landlords_own_counts_and_any_other_is_set_aside_by_name
     write(world, paid(1, status="IN THE BANK", **YEAR), paid(2, number=2, status="maybe", **YEAR))
     assert len(said(world)) == 1
     assert ["'maybe'" in each.reason for each in Operator(world).failures()] == [True, True]
+
+
+def test_an_amount_with_three_decimals_is_not_taken_for_thousands(world):
+    write(world, paid(Decimal("999.996"), **YEAR))
+    assert ["of 999.996." in words for words in said(world)] == [True]
 
 
 def test_a_payment_of_zero_earns_no_receipt(world):

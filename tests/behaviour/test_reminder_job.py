@@ -32,7 +32,7 @@ def in_the_job(world, intercept):
     )
 
 
-def test_a_slow_run_hands_over_more_often_than_lambdas_loop_limit(world, monkeypatch):
+def test_a_slow_run_goes_on_for_more_legs_than_lambdas_loop_limit(world, monkeypatch):
     monkeypatch.setattr(job, "_STEP", 2)
     due_tenants(world, 40)
 
@@ -41,9 +41,10 @@ def test_a_slow_run_hands_over_more_often_than_lambdas_loop_limit(world, monkeyp
         return faults.deadline(call, answer) if last_of_step else answer(call)
 
     in_the_job(world, one_step_a_leg)
+    used = world.meter(JOB)
     world.fire_schedule()
     world.settle()
-    assert world.calls[JOB, "Invoke"] == 20
+    assert used["invocations"] > 20
     assert (texted(world), world.metric("ReminderRuns")) == ({1: 40}, 1)
 
 
@@ -121,4 +122,5 @@ def test_an_outage_in_which_replies_are_lost_does_not_multiply_the_run(world):
     used = world.meter(JOB)
     world.fire_schedule()
     world.settle()
-    assert (used["invocations"], texted(world)) == (1, {1: 2})
+    assert (used["invocations"] <= 10, world.metric("ReminderRuns")) == (True, 1)
+    assert texted(world) == {1: 2}

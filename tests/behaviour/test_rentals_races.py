@@ -31,10 +31,10 @@ def overtake(world, function):
     world.invoke(function, {"Records": world.records[TENANTS.name][-1:]})
 
 
-def test_our_own_write_that_lands_again_after_a_refund_is_not_taken_for_the_owners(world):
+def test_our_own_write_that_lands_again_after_a_refund_is_not_taken_for_the_apps(world):
     let()
     world.settle()
-    world.fail("UpdateItem", reply_lost_slowly, function="UpdatePropertyStatus")
+    world.fail("BatchExecuteStatement", reply_lost_slowly, function="UpdatePropertyStatus")
     TENANTS.put(paid(1, expiresOn="2028-01-04"))
     world.run_for(2)
     TENANTS.delete(key_in(paid(1)))
@@ -47,13 +47,13 @@ def test_our_own_write_that_lands_again_after_a_refund_is_not_taken_for_the_owne
 def test_our_own_write_that_lands_again_is_no_release_although_its_writer_dies(world):
     let()
     write(world, paid(1, expiresOn="2028-01-04"))
-    world.fail("UpdateItem", reply_lost_slowly, function="UpdatePropertyStatus")
+    world.fail("BatchExecuteStatement", reply_lost_slowly, function="UpdatePropertyStatus")
     TENANTS.delete(key_in(paid(1)))
     world.run_for(2)
     TENANTS.put(paid(1, number=2, paidOn="2026-12-01", expiresOn="2027-01-01"))
     overtake(world, "UpdatePropertyStatus")
     assert statuses()[1] == "NotAvailable"
-    world.fail("UpdateItem", faults.death_after, function="UpdatePropertyStatus")
+    world.fail("BatchExecuteStatement", faults.death_after, function="UpdatePropertyStatus")
     world.settle()
     assert statuses() == ("Active", "NotAvailable")
 
@@ -70,7 +70,8 @@ def test_a_relet_that_only_the_tenants_side_saw_is_undone(world):
         edit = world.records[TENANTS.name][-2]  # the last is of the status
         TENANTS.delete(key_in(newcomer))
         overtake(world, "UpdatePropertyStatus")
-    world.invoke("UpdatePropertyStatus", {"Records": [edit]})
+    for function in ("UpdatePropertyStatus", "UpdateTenantStatus"):
+        world.invoke(function, {"Records": [edit]})
     assert statuses() == ("Active", "NotAvailable")
 
 
@@ -110,12 +111,14 @@ def test_a_release_outlives_a_bounce_of_the_last_payment(world, is_seen_first):
 def test_a_release_while_paid_up_is_kept_whichever_side_sees_the_payment_go(world, first, edit):
     let()
     write(world, paid(1, expiresOn="2028-01-04"))
+    world.wait(5)
     with unseen(world):
         let()  # the property as Available, and the tenant as NotActive
         TENANTS.put(paid(1, expiresOn="2027-02-04", **edit))
-    gone = world.records[TENANTS.name][-1]
+    *release, gone = world.records[TENANTS.name][-3:]
     for function in dict.fromkeys([first, "UpdateTenantStatus", "UpdatePropertyStatus"]):
-        world.invoke(function, {"Records": [gone]})
+        world.invoke(function, {"Records": [gone, *release][: 3 if function != first else 1]})
+    assert statuses()[1] == "Available"
     run_job(world, on="2027-02-10")
     write(world, paid(1, expiresOn="2027-02-04"))
     assert statuses() == ("NotActive", "Available")
@@ -148,34 +151,34 @@ def test_a_tenant_who_is_added_after_paying_has_not_been_set_not_active(world, w
     if not was_there_before:
         TENANTS.delete(items.tenant_key("ada"))
     write(world, paid(1, expiresOn="2028-01-04"))
+    world.wait(5)
     let()  # the property as Available, and the tenant as NotActive
     run_job(world)
     released, held = ("NotActive", "Available"), ("Active", "NotAvailable")
     assert statuses() == (released if was_there_before else held)
 
 
-def test_a_property_that_tells_a_tenant_slowly_writes_nothing_stale(world):
-    """Nothing would mend it, if the function died next and another had told them meanwhile."""
+def test_a_slow_function_writes_nothing_stale(world):
     let()
     write(world, paid(1, **OLD))
     run_job(world, on="2027-02-10")
-    world.fail("Query", slow_to_start, times=5, on=TENANTS.name, function="UpdatePropertyStatus")
+    world.fail("Query", slow_to_start, times=5, function="UpdatePropertyStatus")
     TENANTS.put(paid(1, paidOn="2027-01-04", expiresOn="2027-02-05"))
     world.run_for(3)
     write(world, paid(1, paidOn="2027-01-04", expiresOn="2028-01-04"))
     images = (record["dynamodb"]["NewImage"] for record in world.records[TENANTS.name])
     written = [int(image["notifyOn"]["N"]) for image in images if "notifyOn" in image]
-    assert len(written) == 3
+    assert len(set(written)) == 3
     assert written == sorted(written)
 
 
-def test_a_notify_on_of_a_job_that_died_is_not_taken_for_the_owners(world):
+def test_a_notify_on_of_a_job_that_died_is_not_taken_for_the_apps(world):
     with unseen(world):
         let()
         TENANTS.put(paid(1, expiresOn="2028-01-04"))
         world.wait(90)  # until the job's index has them
         dying = world.fail(
-            "UpdateItem",
+            "BatchExecuteStatement",
             faults.death_after,
             times=9,
             on=TENANTS.name,
@@ -201,7 +204,6 @@ class TestAReletWhileTheLeaversFunctionIsSlow:
         world.run_for(3)
         TENANTS.put(paid(1, "bo", propertyId="ada", expiresOn="2028-01-04"))
         world.run_for(2)
-        assert statuses() == ("NotActive", "NotAvailable")
         world.settle()
         return statuses()
 

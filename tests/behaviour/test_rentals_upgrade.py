@@ -8,7 +8,9 @@ from afterwrite.core.changes import version_at
 from afterwrite.core.items import compose_key, digest
 from afterwrite.core.moments import epoch_seconds
 from afterwrite.rentals import items
+from afterwrite.rentals.overview import overview_of
 from afterwrite.rentals.rules import month_before
+from afterwrite.rentals.tables import Rentals
 from tests.behaviour.landlord import (
     day,
     lease,
@@ -17,10 +19,11 @@ from tests.behaviour.landlord import (
     said,
     set_status,
     status_of,
+    today,
     unseen,
     write,
 )
-from tests.behaviour.writes import TENANTS, let, statuses
+from tests.behaviour.writes import TENANTS, statuses
 from tests.world.ops import Operator
 
 LET, VACANT = ("Active", "NotAvailable"), ("NotActive", "Available")
@@ -59,8 +62,9 @@ def _store(world, tenant, home, until):
         world.put("LedgerTable", owner | summary)
 
 
-def states(world, home):
-    return world.get("LedgerTable", {"PK": f"property#{home}", "SK": "!summary"})["states"]
+def states(tenant):
+    views = overview_of(Rentals.load(), tenant, today()).tenancies
+    return {view.property_id: view.state for view in views}
 
 
 @pytest.mark.parametrize("first", ["job", "repair", "arrears"])
@@ -78,7 +82,7 @@ def test_a_lease_that_had_ended_stays_ended_and_one_in_its_grace_goes_on(world, 
 def test_so_does_one_whose_tenant_and_home_are_both_taken_by_other_leases(world):
     stored(world, ("ada", "x", "2026-03-01"), ("bo", "x", "2027-01-20"), ("ada", "y", "2027-01-20"))
     run_job(world)
-    assert states(world, "x") == {"ada": "lapsed", "bo": "holds"}
+    assert (states("ada"), states("bo")) == ({"x": "lapsed", "y": "holds"}, {"x": "holds"})
 
 
 def test_nobody_is_reminded_again(world):
@@ -108,9 +112,8 @@ def test_repair_stops_counting_a_failed_payment_that_was_filed_as_paid(world):
 
 
 def test_its_flags_are_still_shown(world):
-    with unseen(world):
-        let()
-    flags = {"flagged": "doubleLet", "flaggedUntil": "2027-02-01", "revision": 1}
+    stored(world, ("ada", "ada", "2027-02-01"), ("bo", "ada", "2027-02-01"))
+    flags = {"flagged": "doubleLet", "flaggedUntil": "2027-02-01", "revision": 1, "taken": True}
     owner = {"PK": "property#ada", "SK": "!summary", "side": "property", "ownerId": "ada"}
     world.put("LedgerTable", owner | flags)
     assert [each["until"] for each in status_of(world).fields["doubleLets"]] == ["2027-02-01"]

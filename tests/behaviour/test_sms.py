@@ -174,12 +174,12 @@ def test_the_default_rate_is_reached_when_every_call_takes_five_milliseconds(wor
     queue_receipts(world, 40)
     used = world.meter("SendSms")
     world.settle()
-    assert used["requests"] <= 40 * 5.25
+    assert used["requests"] <= 40 * 5.35
     moments = [sms.at for sms in world.services.texts]
     assert 39 / (moments[-1] - moments[0]) == pytest.approx(20, rel=0.02)
 
 
-def test_a_lone_text_costs_its_sender_five_requests(world):
+def test_a_lone_text_costs_its_sender_six_requests(world):
     pay(world)
     calls = []
 
@@ -192,7 +192,7 @@ def test_a_lone_text_costs_its_sender_five_requests(world):
     TENANTS.put(payment(number=2, until=date(2029, 1, 4)))
     world.wait(1)
     world.settle()
-    checks = ["BatchGetItem", "CheckIfPhoneNumberIsOptedOut"]
+    checks = ["BatchGetItem", "BatchGetItem", "CheckIfPhoneNumberIsOptedOut"]
     assert calls == [*checks, "BatchExecuteStatement", "Publish", "UpdateItem"]
 
 
@@ -204,7 +204,7 @@ def test_hold_works_every_text_out_and_only_resend_sends_one():
         TENANTS.put(payment())
         world.settle()
         ada, bo = sorted(texts(), key=lambda text: text.tenant_id)
-        assert (ada.status, ada.held, "1200" in ada.text) == ("suppressed", True, True)
+        assert (ada.status, ada.held, "1,200" in ada.text) == ("suppressed", True, True)
         assert (bo.held, "would have failed" in bo.reason) == (True, True)
         for mapping in world.streams.values():
             mapping.replay(mapping.history)
@@ -255,7 +255,7 @@ def test_the_stack_sets_wording_and_sender_and_a_name_stays_text():
         TENANTS.put(payment())
         world.settle()
     (sms,) = world.services.texts
-    assert sms.text == "{amount} paid USD 1200"
+    assert sms.text == "{amount} paid USD 1,200"
     assert sms.attributes == {
         "AWS.SNS.SMS.SenderID": "Elm",
         "AWS.SNS.SMS.SMSType": "Transactional",

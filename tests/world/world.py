@@ -44,6 +44,16 @@ class World(world.World):
     def on_record(self, table, record):
         task = current_task()
         own = self.streams.get(task.function) if task else None
-        if own and own.table == table and own.accepts(record):
-            raise Broken(f"a write of {task.function} passes its own filter")
+        if own and own.table == table and own.accepts(record) and not _raises_a_stamp(record):
+            raise Broken(f"a write of {task.function} passes its own filter, with no new stamp")
         super().on_record(table, record)
+
+
+def _raises_a_stamp(record):
+    """A function knows its own patch by this, and does nothing for its record."""
+    old, new = (record["dynamodb"].get(image, {}) for image in ("OldImage", "NewImage"))
+    return any(
+        int(value["N"]) > int(old.get(name, {}).get("N", 0))
+        for name, value in new.items()
+        if name.startswith("afterwrite") and "N" in value
+    )

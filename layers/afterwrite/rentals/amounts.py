@@ -48,12 +48,12 @@ def read_amount(value: object, decimal_mark: str | None = None, *, signed: bool 
     return amount
 
 
-def show_amount(amount: Decimal, currency: str = "") -> str:
-    """As a text or a report shows it: with cents only if it has any."""
+def show_amount(amount: Decimal, currency: str = "", *, thousands: str = "") -> str:
+    """As a text or a report shows it: with cents only if it has any. `thousands` may be `,`."""
     amount = round(amount, _MOST_PLACES)
     sign, amount = "-" * (amount < 0), abs(amount)
     places = max(2, -int(amount.normalize().as_tuple().exponent))
-    number = f"{amount:.0f}" if amount == amount.to_integral_value() else f"{amount:.{places}f}"
+    number = f"{amount:{thousands}.{0 if amount == amount.to_integral_value() else places}f}"
     return sign + (f"{currency} {number}" if currency[-1:].isalpha() else currency + number)
 
 

@@ -1,65 +1,94 @@
-"""What has not happened, or needs a person to decide. Reviews leave notes, and this reads them."""
+"""What has not happened, or needs a person to decide, as `afterwrite status` names it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import date
+from functools import partial
 from typing import NamedTuple
 
-from afterwrite.core.items import Item, by_place, place_of
-from afterwrite.rentals.items import TENANT, is_indexed
-from afterwrite.rentals.ledger import Note, Owner
-from afterwrite.rentals.rules.schedule import is_recent
-from afterwrite.rentals.statuses.updates import Updater
+from afterwrite.core.batching import chunked
+from afterwrite.core.engine.facts import Group
+from afterwrite.core.engine.run import Run
+from afterwrite.rentals.items import is_indexed
+from afterwrite.rentals.ledger import looking, upgrade
+from afterwrite.rentals.rules.notes import Note, tenant_notes
+from afterwrite.rentals.rules.tenant import doubts_about, standings_of
+from afterwrite.rentals.statuses import layout
+from afterwrite.rentals.statuses.properties import Property
 from afterwrite.rentals.tables import Rentals
 from afterwrite.rentals.texts.receipts import receipt_id, receipts_for
 from afterwrite.sms.records import Text
 
 
 class Matter(NamedTuple):
-    owner: Owner
+    group: Group  # the tenant or the property
     note: Note
-    labels: dict[Owner, str]  # the name or address of the owner, and then of each tenant named
+    labels: dict[Group, str]  # its name or address, and then those of the others in the note
 
 
 def open_matters(rentals: Rentals) -> Iterator[Matter]:
-    """The notes that still apply."""
+    """Every note that applies today. It reads only flagged groups, and writes nothing."""
     today = rentals.policy.today()
-    noted = [(summary.owner, note) for summary in rentals.ledger.noted() for note in summary.notes]
-    items = by_place(rentals.tenants.get_many(o.item_key for pair in noted for o in _named(*pair)))
-    texts = rentals.outbox.known(
-        receipt_id(owner.id, note.sort_key) for owner, note in noted if note.sort_key
-    )
-
-    def item_of(owner: Owner) -> Item:
-        return items.get(place_of(owner.item_key), {})
-
-    def applies(owner: Owner, note: Note) -> bool:
-        if note.kind == "unindexed":
-            return bool(item_of(owner)) and not is_indexed(item_of(owner))
-        if note.sort_key:
-            has_gone = receipt_id(owner.id, note.sort_key) in texts
-            return not has_gone and is_recent(note.day or today, today)
-        return note.kind != "doubleLet" or note.day is None or note.day >= today
-
-    for owner, note in sorted(noted, key=lambda pair: pair[0]):
-        if applies(owner, note):
-            labels = {each: _label(item_of(each)) for each in _named(owner, note)}
-            yield Matter(owner, note, labels)
+    engine = rentals.engine(today)
+    flagged = {group for group, _ in engine.flagged()} | set(upgrade.flagged(rentals.ledger))
+    for groups in chunked(sorted(flagged), 100):
+        matters = engine.derive(partial(_matters, rentals, groups, today), is_dry=True)
+        sent = rentals.outbox.known(filter(None, map(_missed_receipt, matters)))
+        yield from (matter for matter in matters if _missed_receipt(matter) not in sent)
 
 
 def queue_missed_receipts(rentals: Rentals, *, dry_run: bool) -> list[Text]:
-    """For the payments that `open_matters` says have had none."""
-    missed = {(m.owner.id, m.note.sort_key) for m in open_matters(rentals) if m.note.sort_key}
-    updater = Updater(rentals, rentals.policy.today(), is_command=True)
-    texts: list[Text] = []
-    for review in updater.review_tenants(updater.read("tenant", {key for key, _ in missed})):
-        filed = [f for f in review.account.filed or () if (f.tenant_id, f.sort_key) in missed]
-        texts += receipts_for(rentals, review, filed, updater.today)
+    """Queue a receipt for each payment that `open_matters` says has had none."""
+    missed, today = list(filter(_missed_receipt, open_matters(rentals))), rentals.policy.today()
+
+    def receipts(run: Run) -> list[Text]:
+        looking.visit(rentals, run, [matter.group for matter in missed])
+        places = [
+            (
+                layout.property_group(note.property_id),
+                layout.tenants_fact(tenant.id, note.sort_key or ""),
+            )
+            for tenant, note, _ in missed
+        ]
+        run.load((home for home, _ in places), places)
+        filed = looking.as_filed(rentals, (run.fact(*place) for place in places))
+        return list(receipts_for(rentals, run, filed, today))
+
+    texts = rentals.engine(today).derive(receipts, is_dry=True)
     return rentals.outbox.would_queue(texts) if dry_run else rentals.outbox.queue(texts)
 
 
-def _named(owner: Owner, note: Note) -> list[Owner]:
-    return [owner, *(Owner("tenant", tenant_id) for tenant_id in note.tenant_ids)]
+def _matters(rentals: Rentals, groups: Sequence[Group], today: date, run: Run) -> list[Matter]:
+    looking.visit(rentals, run, groups)
+    noted = [(group, note) for group in groups for note in _notes(rentals, run, group, today)]
+    run.load(named for pair in noted for named in _named(*pair))
+    return [
+        Matter(group, note, {named: _label(run, named) for named in _named(group, note)})
+        for group, note in noted
+        if note.kind != "unindexed" or ((item := run.item(group)) and not is_indexed(item))
+    ]
 
 
-def _label(item: Item) -> str:
-    is_tenant = str(item.get("PK")).startswith(TENANT)
-    return str(item.get("name" if is_tenant else "address") or "")
+def _notes(rentals: Rentals, run: Run, group: Group, today: date) -> list[Note]:
+    policy = rentals.policy
+    if group.kind == "property":
+        home = layout.unpack(Property, run.head(group).summary or None)
+        return home.notes(today, policy) if home else []
+    tenant = looking.tenant_in(run, group.id)
+    standings = standings_of(tenant, today, policy)
+    return list(
+        tenant_notes(tenant, standings, doubts_about(tenant, standings, today, policy), today)
+    )
+
+
+def _missed_receipt(matter: Matter) -> str | None:
+    is_one = matter.note.kind == "missedReceipt"
+    return receipt_id(matter.group.id, matter.note.sort_key or "") if is_one else None
+
+
+def _named(group: Group, note: Note) -> list[Group]:
+    homes = [layout.property_group(note.property_id)] if note.property_id else []
+    return [group, *homes, *map(layout.tenant_group, note.tenant_ids)]
+
+
+def _label(run: Run, group: Group) -> str:
+    return str((run.item(group) or {}).get("name" if group.kind == "tenant" else "address") or "")

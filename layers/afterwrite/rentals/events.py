@@ -3,26 +3,18 @@
 from collections.abc import Iterable, Mapping
 from datetime import date
 
-from afterwrite.core import events
-from afterwrite.core.items import Model, digest
+from afterwrite.core.events import BusEvent, is_probe
+from afterwrite.core.items import digest
 from afterwrite.rentals.items import SORT_KEYS, Payment
 from afterwrite.rentals.rules.balance import balance_of
 from afterwrite.rentals.rules.occupancy import Standing, State
 from afterwrite.rentals.rules.schedule import missed_dates
 from afterwrite.rentals.rules.tenancy import Tenancy
 
-_REASONS: dict[State | None, str] = {None: "removed", "waiting": "removed", "history": "removed"}
+_REASONS: dict[State, str] = {"waiting": "removed", "history": "removed"}
 
 
-class Announcement(Model):
-    """An event that has happened, and is kept until a function has published it."""
-
-    type: str
-    id: str
-    detail: dict[str, str | None]
-
-
-def payment_received(sort_key: str, payment: Payment) -> Announcement:
+def payment_received(sort_key: str, payment: Payment) -> BusEvent | None:
     detail = {
         "tenantId": payment.tenant_id,
         "propertyId": payment.property_id,
@@ -34,7 +26,7 @@ def payment_received(sort_key: str, payment: Payment) -> Announcement:
     return _event("PaymentReceived", (payment.tenant_id, sort_key), detail)
 
 
-def rent_overdue(standing: Standing, today: date) -> Announcement | None:
+def rent_overdue(standing: Standing, today: date) -> BusEvent | None:
     """For the latest due date that has passed unpaid, if there is one."""
     tenancy = standing.tenancy
     missed = [day for day in missed_dates(standing, today) if day < today]
@@ -50,8 +42,8 @@ def rent_overdue(standing: Standing, today: date) -> Announcement | None:
     return _event("RentOverdue", (tenancy.tenant_id, tenancy.property_id, missed[-1]), detail)
 
 
-def lease_ended(before: Tenancy, state: State | None, today: date) -> Announcement:
-    """`before` is the tenancy when it last held. With no `state`, nothing of it is left."""
+def lease_ended(before: Tenancy, state: State, today: date) -> BusEvent | None:
+    """`before` is the tenancy when it last held, and `state` is what it is now."""
     reason = _REASONS.get(state, state)
     if state == "upcoming":
         reason = "moved out" if before.terms and before.terms[0].starts_on <= today else "removed"
@@ -61,14 +53,8 @@ def lease_ended(before: Tenancy, state: State | None, today: date) -> Announceme
     return _event("LeaseEnded", (*detail.values(), which), detail | {"on": today})
 
 
-def publish(announcements: Iterable[Announcement]) -> None:
-    events.publish(
-        events.BusEvent(each.type, each.id, each.detail)
-        for each in announcements
-        if not events.is_probe(each.detail["tenantId"] or "")
-    )
-
-
-def _event(kind: str, cause: Iterable[object], detail: Mapping[str, object]) -> Announcement:
+def _event(kind: str, cause: Iterable[object], detail: Mapping[str, object]) -> BusEvent | None:
+    """None for a probe's tenant, of whom nothing is published."""
     as_text = {name: None if value is None else str(value) for name, value in detail.items()}
-    return Announcement(type=kind, id=digest(kind, *map(str, cause)), detail=as_text)
+    event = BusEvent(kind, digest(kind, *map(str, cause)), as_text)
+    return None if is_probe(str(detail["tenantId"])) else event

@@ -1,10 +1,12 @@
 """The items of the Tenants table, as tenant-service lays them out."""
 
+import re
 from contextlib import suppress
 from datetime import date, tzinfo
 from decimal import Decimal
 from typing import Annotated, Literal, Self, get_args
 
+from dateutil.relativedelta import relativedelta
 from pydantic import BeforeValidator, ValidationInfo, model_validator
 
 from afterwrite.core.items import Item, Model
@@ -13,7 +15,6 @@ from afterwrite.rentals.amounts import read_amount
 from afterwrite.rentals.payment_statuses import plain
 
 Kind = Literal["Payment", "Lease", "Charge", "Tenant", "Property"]
-Period = Literal["week", "month", "quarter", "year"]
 
 TENANT = "tenant#id="
 PROPERTY = "property#id="
@@ -29,7 +30,15 @@ SORT_KEYS: dict[Kind, str] = {
 }
 RECENT_DAYS = 31
 
-_PERIODS = {period: period for period in get_args(Period)} | {"annual": "year"}
+_PERIODS = {
+    "week": relativedelta(weeks=1),
+    "fortnight": relativedelta(weeks=2),
+    "month": relativedelta(months=1),
+    "quarter": relativedelta(months=3),
+    "year": relativedelta(years=1),
+}
+_LONGEST_PERIOD = {"week": 520, "month": 120}
+_YES, _NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0")
 _LONGEST_ID_BYTES = 1000
 
 
@@ -65,7 +74,7 @@ def has_status(item: Item, status: str) -> bool:
 
 
 def is_set(item: Item, flag: str) -> bool:
-    return str(item.get(flag)).strip().lower() in ("true", "yes", "y", "1")
+    return str(item.get(flag)).strip().lower() in _YES
 
 
 def is_indexed(item: Item) -> bool:
@@ -98,15 +107,43 @@ def _day(value: object, info: ValidationInfo) -> object:
     return read_date(value, info.context) if info.context else value
 
 
-def _period(value: object) -> str:
-    if period := _PERIODS.get(plain(value).removesuffix("ly")):
-        return period
-    raise ValueError("must be week, month, quarter or year")
+def _amount(value: object, info: ValidationInfo, signed: bool = False) -> object:
+    # JSON is our own copy, in which 1.234 is no longer ambiguous.
+    return value if info.mode == "json" else read_amount(value, signed=signed)
+
+
+def read_period(value: object) -> str:
+    """The one spelling of a period: a name such as `month`, or else `N weeks` or `N months`."""
+    word = "".join(str(value).split()).casefold().removesuffix("ly")
+    word = {"annual": "year"}.get(word, word)
+    if word in _PERIODS:
+        return word
+    counted = re.fullmatch(r"([1-9]\d{0,2})-?(week|month)s?", word, re.ASCII)
+    if not counted or int(counted[1]) > _LONGEST_PERIOD[counted[2]]:
+        raise ValueError("must be week, fortnight, month, quarter, year, N weeks or N months")
+    spelled = f"{counted[1]} {counted[2]}s"
+    return next((name for name, its in _PERIODS.items() if its == period_length(spelled)), spelled)
+
+
+def period_length(every: str) -> relativedelta:
+    """The length of a period that `read_period` gave."""
+    if every in _PERIODS:
+        return _PERIODS[every]
+    number, unit = every.split()
+    return _PERIODS[unit.removesuffix("s")] * int(number)
+
+
+def _flag(value: object) -> bool | None:
+    word = str(value).strip().lower()
+    if word not in (*_YES, *_NO, "none"):
+        raise ValueError("must be true or false")
+    return word in _YES or None  # so that an item gets no attribute for a flag that is off
 
 
 Day = Annotated[date, BeforeValidator(_day)]
-Amount = Annotated[Decimal, BeforeValidator(lambda value: read_amount(value))]
-SignedAmount = Annotated[Decimal, BeforeValidator(lambda value: read_amount(value, signed=True))]
+Flag = Annotated[bool | None, BeforeValidator(_flag)]
+Amount = Annotated[Decimal, BeforeValidator(_amount)]
+SignedAmount = Annotated[Decimal, BeforeValidator(lambda value, info: _amount(value, info, True))]
 
 
 class _OfATenancy(Model):
@@ -115,7 +152,7 @@ class _OfATenancy(Model):
 
     @classmethod
     def read(cls, item: Item, zone: tzinfo) -> Self:
-        """From the owner's item. Raises ValueError with every cause."""
+        """Read an item of the app's. Raises ValueError with every cause."""
         tenant_id = id_in(item, TENANT)
         if str(item.get("tenantId") or tenant_id) != tenant_id:
             raise ValueError("tenantId is not the tenant in PK")
@@ -133,6 +170,8 @@ class Payment(_OfATenancy):
     paid_on: Day
     expires_on: Day | None = None  # needed only where there is no Lease
     status: Annotated[str, BeforeValidator(str)] | None = None
+    reversed_on: Day | None = None
+    deposit: Flag = None
 
 
 class Lease(_OfATenancy):
@@ -140,8 +179,10 @@ class Lease(_OfATenancy):
 
     rent: Amount | None = None
     starts_on: Day | None = None
-    every: Annotated[Period, BeforeValidator(_period)] = "month"
+    every: Annotated[str, BeforeValidator(read_period)] = "month"
+    first_due_on: Day | None = None
     ends_on: Day | None = None  # its last day
+    moved_out: Flag = None  # so that no later payment rolls it on
     opening_on: Day | None = None
     opening_balance: SignedAmount | None = None
 
@@ -151,13 +192,15 @@ class Lease(_OfATenancy):
             raise ValueError("rent is missing; only a Lease that marks a move-out has none")
         if self.rent is not None and self.starts_on is None:
             raise ValueError("startsOn is missing")
+        if self.first_due_on and self.starts_on and self.first_due_on < self.starts_on:
+            raise ValueError("firstDueOn is before startsOn")
         if self.opening_balance and self.opening_on is None:
             raise ValueError("openingOn is missing; it is the day of the openingBalance")
         return self
 
 
 class Charge(_OfATenancy):
-    """A fee, a bill or a deposit. A negative amount is a credit."""
+    """A fee or a bill. A negative amount is a credit."""
 
     amount: SignedAmount
     due_on: Day
@@ -165,10 +208,9 @@ class Charge(_OfATenancy):
 
 
 def is_stale(payment: Payment, seen_on: date) -> bool:
-    """Whether both of its dates were long past on that day, which can make it history."""
-    if payment.expires_on is None:
-        return False
-    return (seen_on - max(payment.paid_on, payment.expires_on)).days > RECENT_DAYS
+    """Whether its dates were long past on that day, which can make it history."""
+    reaches = payment.paid_on if payment.deposit else payment.expires_on
+    return reaches is not None and (seen_on - max(payment.paid_on, reaches)).days > RECENT_DAYS
 
 
 def _is_blank(value: object) -> bool:

@@ -1,36 +1,41 @@
 """One tenant as the office sees them on any day: leases, balances and a statement. Only reads."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from functools import partial
 from typing import Literal, NamedTuple
 
 from boto3.dynamodb.conditions import Key
 
-from afterwrite.core.batching import chunked, in_parallel
-from afterwrite.core.errors import BadRecord
+from afterwrite.core.batching import chunked
+from afterwrite.core.engine.run import Run
+from afterwrite.core.errors import explain
 from afterwrite.core.items import Item
-from afterwrite.rentals.items import ALL_TENANTS, TENANT, Lease
-from afterwrite.rentals.ledger import Owner
+from afterwrite.rentals.items import ALL_TENANTS, TENANT, Lease, kind_of, tenant_key
+from afterwrite.rentals.ledger import filing, looking
 from afterwrite.rentals.rules import schedule
 from afterwrite.rentals.rules.balance import balance_of, paid_through, rent_due, unpaid
+from afterwrite.rentals.rules.filed import Filed
 from afterwrite.rentals.rules.occupancy import Standing, State, leaves_on
-from afterwrite.rentals.rules.tenancy import Debt, Filed, Tenancy, tenancies_of
+from afterwrite.rentals.rules.tenancy import Debt, Tenancy, rebuilt
+from afterwrite.rentals.rules.tenant import Doubt, Tenant, doubts_about, standings_of
 from afterwrite.rentals.settings import Policy
-from afterwrite.rentals.statuses.accounts import Account, read_homes, read_in_full
-from afterwrite.rentals.statuses.tenants import TenantReview, review_tenant
+from afterwrite.rentals.statuses import layout
+from afterwrite.rentals.statuses.properties import Property
+from afterwrite.rentals.statuses.records import FILED_KINDS, read_entry
 from afterwrite.rentals.tables import Rentals
 from afterwrite.rentals.texts.reminders import reminders_due
 
-_KINDS_IN_ORDER = ("opening", "rent", "charge", "payment")
+_KINDS_IN_ORDER = ("opening", "rent", "charge", "payment", "deposit", "reversal", "credit")
 
 
 class Line(NamedTuple):
     """One line of a statement."""
 
     on: date
-    kind: Literal["opening", "rent", "charge", "payment"]
+    kind: Literal["opening", "rent", "charge", "payment", "deposit", "reversal", "credit"]
     key: str  # the item's SK; empty for rent and the opening
     amount: Decimal  # a payment's is negative
     balance: Decimal | None = None  # after it; None with no Lease
@@ -40,6 +45,7 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class TenancyView:
+    tenancy: Tenancy
     property_id: str | None  # None for a tenant who has only a notifyOn
     state: State
     relet_to: str | None
@@ -69,6 +75,7 @@ class Overview:
     profile: Item | None
     tenancies: Sequence[TenancyView]
     unreadable: Mapping[str, str]  # the cause, by SK
+    doubts: Sequence[Doubt]  # why their texts are deferred
 
 
 def overview_of(rentals: Rentals, tenant_id: str, on: date) -> Overview:
@@ -82,19 +89,31 @@ def overviews(rentals: Rentals, on: date) -> Iterator[Overview]:
         yield from _overviews(rentals, [item["PK"].removeprefix(TENANT) for item in items], on)
 
 
-def _overviews(rentals: Rentals, tenant_ids: Sequence[str], on: date) -> list[Overview]:
-    policy = rentals.policy
-    tenants = in_parallel(lambda key: _account(rentals, key, on), tenant_ids)
-    homes = read_homes(rentals, tenants)
-    reviews, found = [], {}
-    for tenant in tenants:
-        try:
-            reviews.append(review_tenant(tenant, homes, on, policy))
-        except BadRecord as error:
-            unreadable = {**tenant.unreadable, tenant.owner.item_key["SK"]: str(error)}
-            found[tenant.owner.id] = Overview(tenant.owner.id, tenant.item, [], unreadable)
+def tenancies_at(rentals: Rentals, property_id: str) -> Sequence[Tenancy]:
+    """A property's present and coming tenancies, as far as the stream has brought them."""
+    home = layout.property_group(property_id)
 
-    due = [each for r in reviews for each in reminders_due(rentals, r, on)]
+    def read(run: Run) -> Property | None:
+        filing.file(rentals, run, (), [home])
+        return layout.unpack(Property, run.head(home).summary or None)
+
+    summary = rentals.engine(rentals.policy.today()).derive(read, is_dry=True)
+    return summary.tenancies if summary else ()
+
+
+def _overviews(rentals: Rentals, tenant_ids: Sequence[str], on: date) -> list[Overview]:
+    engine = rentals.engine(rentals.policy.today())
+    return engine.derive(partial(_read, rentals, tenant_ids, on), is_dry=True)
+
+
+def _read(rentals: Rentals, tenant_ids: Sequence[str], on: date, run: Run) -> list[Overview]:
+    policy, items = rentals.policy, looking.check_tenants(rentals, run, tenant_ids)
+    filed, tenants = {}, []
+    for tenant_id in tenant_ids:
+        facts = looking.item_facts(run, tenant_id, looking.homes_of(run, tenant_id))
+        filed[tenant_id] = looking.as_filed(rentals, (fact for _, fact in facts))
+        tenants.append(_as_of(looking.tenant_in(run, tenant_id), filed[tenant_id], on, policy))
+    due = [each for tenant in tenants for each in reminders_due(rentals, run, tenant, on)]
     wanted = rentals.outbox.wanted(each.text.id for each in due)
     unsent = {
         (each.text.tenant_id, home)
@@ -102,44 +121,84 @@ def _overviews(rentals: Rentals, tenant_ids: Sequence[str], on: date) -> list[Ov
         for home in each.property_ids
         if each.text.id in wanted and each.text.kind == "reminder"
     }
-    for review in reviews:
-        tenant = review.account
+    found = []
+    for tenant in tenants:
+        standings = standings_of(tenant, on, policy)
+        notes = {item["SK"]: str(item.get("note") or "") for item in items[tenant.id]}
         views = [
-            _view(standing, tenant.filed or (), on, policy, is_due=_place(standing) in unsent)
-            for standing in _with_uncounted(review)
+            _view(
+                its,
+                filed[tenant.id],
+                notes,
+                on,
+                policy,
+                is_due=(tenant.id, its.tenancy.property_id) in unsent,
+            )
+            for its in _with_uncounted(tenant.id, standings, filed[tenant.id])
         ]
-        found[tenant.owner.id] = Overview(tenant.owner.id, tenant.item, views, tenant.unreadable)
-    return [found[tenant_id] for tenant_id in tenant_ids]
+        profile, unreadable = (
+            run.item(layout.tenant_group(tenant.id)),
+            _unreadable(tenant, items[tenant.id], policy),
+        )
+        found.append(
+            Overview(
+                tenant.id, profile, views, unreadable, doubts_about(tenant, standings, on, policy)
+            )
+        )
+    return found
 
 
-def _account(rentals: Rentals, tenant_id: str, on: date) -> Account:
-    """For a past day, without the payments that were made after it."""
-    account = read_in_full(rentals, Owner("tenant", tenant_id), "prefer")
-    if on >= rentals.policy.today():
-        return account
-    filed = [f for f in account.filed or () if not (f.payment and f.payment.paid_on > on)]
-    return replace(account, filed=filed, tenancies=tenancies_of(filed, rentals.policy))
-
-
-def _place(standing: Standing) -> tuple[str, str | None]:
-    return standing.tenancy.tenant_id, standing.tenancy.property_id
-
-
-def _with_uncounted(review: TenantReview) -> list[Standing]:
-    """A statement also shows a property for which no payment has arrived."""
-    named = {each.source.property_id for each in review.account.filed or () if each.source}
-    others = named - {each.tenancy.property_id for each in review.standings}
-    return [
-        *review.standings,
-        *(
-            Standing(Tenancy(tenant_id=review.account.owner.id, property_id=home), "waiting")
-            for home in sorted(others)
-        ),
+def _as_of(tenant: Tenant, filed: Sequence[Filed], on: date, policy: Policy) -> Tenant:
+    """For a past day: without the payments made after it, and with those reversed after it."""
+    if on >= policy.today():
+        return tenant
+    then = [
+        each.model_copy(update={"counts": each.counts or (_reversed_on(each, policy) or on) > on})
+        for each in filed
+        if each.source and not (each.payment and each.payment.paid_on > on)
     ]
+
+    def as_it_was(tenancy: Tenancy) -> Tenancy:
+        own = (
+            each for each in then if each.source and each.source.property_id == tenancy.property_id
+        )
+        was = rebuilt(tenancy, own, policy)
+        rolls_until = tenancy.rolls_until if was.paid_after_end else None
+        return was.model_copy(update={"successor": tenancy.successor, "rolls_until": rolls_until})
+
+    return tenant.model_copy(update={"tenancies": tuple(map(as_it_was, tenant.tenancies))})
+
+
+def _unreadable(tenant: Tenant, items: Sequence[Item], policy: Policy) -> dict[str, str]:
+    causes = {}
+    if tenant.notify_on_problem:
+        causes[tenant_key(tenant.id)["SK"]] = f"notifyOn: {tenant.notify_on_problem}"
+    for item in (item for item in items if kind_of(item) in FILED_KINDS):
+        try:
+            read_entry(item, policy)
+        except ValueError as error:
+            causes[item["SK"]] = explain(error)
+    return causes
+
+
+def _with_uncounted(
+    tenant_id: str, standings: Sequence[Standing], filed: Sequence[Filed]
+) -> list[Standing]:
+    """A statement also shows a property for which no payment has arrived."""
+    named = {each.source.property_id for each in filed if each.source}
+    others = sorted(named - {each.tenancy.property_id for each in standings})
+    blanks = (Tenancy(tenant_id=tenant_id, property_id=home) for home in others)
+    return [*standings, *(Standing(blank, "waiting") for blank in blanks)]
 
 
 def _view(
-    standing: Standing, filed: Sequence[Filed], on: date, policy: Policy, *, is_due: bool
+    standing: Standing,
+    filed: Sequence[Filed],
+    notes: Mapping[str, str],
+    on: date,
+    policy: Policy,
+    *,
+    is_due: bool,
 ) -> TenancyView:
     tenancy = standing.tenancy
     own = [each for each in filed if each.source and each.source.property_id == tenancy.property_id]
@@ -149,8 +208,9 @@ def _view(
     paid_until = tenancy.cover.paid_until if tenancy.cover else None
     if tenancy.terms and (standing.is_by_lease or tenancy.paid):
         through = paid_through(tenancy, on)
-        paid_until = through if through >= tenancy.terms[0].starts_on else paid_until
+        paid_until = through if through and through >= tenancy.terms[0].starts_on else paid_until
     return TenancyView(
+        tenancy=tenancy,
         property_id=tenancy.property_id,
         state=standing.state,
         relet_to=standing.relet_to,
@@ -163,7 +223,7 @@ def _view(
         days_late=(on - since).days if since else 0,
         next_reminder=on if is_due else schedule.next_reminder(standing, on, policy),
         next_due=next(unpaid(tenancy, on), None) if tenancy.terms else None,
-        lines=_statement(tenancy, own, on),
+        lines=_statement(tenancy, own, notes, on, policy),
     )
 
 
@@ -176,19 +236,23 @@ def _lease_in_force(tenancy: Tenancy, leases: Mapping[str, Lease], on: date) -> 
     return with_rent[start]
 
 
-def _statement(tenancy: Tenancy, filed: Sequence[Filed], on: date) -> list[Line]:
+def _statement(
+    tenancy: Tenancy, filed: Sequence[Filed], notes: Mapping[str, str], on: date, policy: Policy
+) -> list[Line]:
     """What has fallen due through `on`, and every payment, with the balance after each."""
     lines = [(Line(rent.on, "rent", "", rent.amount), True) for rent in rent_due(tenancy, on)]
     if tenancy.opening and tenancy.opening.on <= on:
         lines.append((Line(tenancy.opening.on, "opening", "", tenancy.opening.amount), True))
+    if tenancy.credit_moved:
+        way = "from another property" if tenancy.credit_moved > 0 else "to another property"
+        lines.append((Line(on, "credit", "", -tenancy.credit_moved, note=way), True))
     for each in filed:
         if (charge := each.charge) and charge.due_on <= on:
-            line = Line(charge.due_on, "charge", each.sort_key, charge.amount)
-            lines.append((line._replace(note=charge.note or ""), True))
-        elif payment := each.payment:
-            why_not = _why_left_out(tenancy, each)
-            line = Line(payment.paid_on, "payment", each.sort_key, -payment.amount, note=why_not)
-            lines.append((line._replace(covers_until=payment.expires_on), not why_not))
+            note = notes.get(each.sort_key, "")
+            lines.append(
+                (Line(charge.due_on, "charge", each.sort_key, charge.amount, note=note), True)
+            )
+        lines += _payment_lines(tenancy, each, on, policy)
     lines.sort(key=lambda pair: (pair[0].on, _KINDS_IN_ORDER.index(pair[0].kind)))
 
     statement, balance = [], Decimal(0)
@@ -198,12 +262,40 @@ def _statement(tenancy: Tenancy, filed: Sequence[Filed], on: date) -> list[Line]
     return statement
 
 
-def _why_left_out(tenancy: Tenancy, filed: Filed) -> str:
-    payment = filed.paid
-    if payment is None:
-        return "did not arrive"
+def _payment_lines(
+    tenancy: Tenancy, filed: Filed, on: date, policy: Policy
+) -> Iterator[tuple[Line, bool]]:
+    """A payment and any reversal of it, each with whether it is in the balance."""
+    payment, reversed_on = filed.payment, _reversed_on(filed, policy)
+    if payment is None or (on < policy.today() and payment.paid_on > on):
+        return
+    has_arrived = filed.counts or reversed_on is not None
+    why_not = _why_left_out(tenancy, filed, on) if has_arrived else "did not arrive"
+    amount = payment.amount if has_arrived else Decimal(0)
+    line = Line(
+        payment.paid_on, "deposit" if payment.deposit else "payment", filed.sort_key, -amount
+    )
+    yield line._replace(note=why_not, covers_until=payment.expires_on), not why_not
+    if reversed_on and reversed_on <= on:
+        yield Line(reversed_on, "reversal", filed.sort_key, amount, note=why_not), not why_not
+
+
+def _reversed_on(filed: Filed, policy: Policy) -> date | None:
+    """For a payment that arrived and then went back: its `reversedOn`, or the day of that write."""
+    if filed.payment is None or filed.counts:
+        return None
+    day = filed.payment.reversed_on or (filed.stopped_at and policy.day_of(filed.stopped_at))
+    return max(day, filed.payment.paid_on) if day else None
+
+
+def _why_left_out(tenancy: Tenancy, filed: Filed, on: date) -> str:
+    payment = filed.payment
+    if payment is None or payment.deposit:
+        return "held as a deposit"
     if not tenancy.terms:
         return "waits for a Lease" if payment.expires_on is None else ""
     if not tenancy.is_under_lease(payment):
         return "paid for the time before the Lease"
+    if filed.post_dated and payment.paid_on > on:
+        return "post-dated"
     return "" if tenancy.is_in_balance(payment) else "made by the opening day"

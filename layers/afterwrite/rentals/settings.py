@@ -1,11 +1,13 @@
 """The landlord's choices."""
 
 from datetime import date, datetime, time
+from functools import cached_property
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, ValidationInfo, field_validator
 
+from afterwrite.core.items import digest
 from afterwrite.core.moments import read_moment
 from afterwrite.core.settings import Settings, TimeZone
 from afterwrite.sms.wording import check_placeholders
@@ -23,6 +25,7 @@ class Policy(Settings):
     paid_statuses: tuple[str, ...] = ()
     adopted_at: datetime | None = None
     allow_future_runs: bool = False
+    event_bus_name: str | None = None
 
     @field_validator("reminder_days", "overdue_days", mode="before")
     @classmethod
@@ -38,6 +41,13 @@ class Policy(Settings):
     @classmethod
     def _moment(cls, moment: str, info: ValidationInfo) -> datetime:
         return read_moment(moment, info.data.get("time_zone", ZoneInfo("UTC")))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with any choice that moves the days on which something is due."""
+        days = self.grace_days, self.reminder_days, self.overdue_days
+        choices = self.time_zone, days, self.adopted_at, bool(self.event_bus_name)
+        return digest(*map(str, choices))[:6]
 
     def today(self) -> date:
         return datetime.now(self.time_zone).date()
@@ -62,6 +72,8 @@ class Wording(Settings):
     overdue_text: str
     lease_receipt_text: str
     lease_reminder_text: str
+    plain_receipt_text: str
+    deposit_text: str
 
     @field_validator("date_format")
     @classmethod
@@ -71,7 +83,7 @@ class Wording(Settings):
             raise ValueError("must show the day and the month, as %d/%m/%Y and %b %-d, %Y do")
         return pattern
 
-    @field_validator("receipt_text")
+    @field_validator("receipt_text", "plain_receipt_text", "deposit_text")
     @classmethod
     def _receipt(cls, wording: str) -> str:
         return check_placeholders(wording, _EVERYWHERE)

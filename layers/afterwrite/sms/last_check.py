@@ -13,7 +13,7 @@ class Ready(NamedTuple):
     """The text should go."""
 
     phone: object  # as it is stored right now
-    words: str | None = None  # None keeps those that were queued, at the cost of reading them
+    words: str | None = None  # None keeps those that were queued
     wording: str | None = None  # picks India's template id, where the text's kind is not enough
 
 

@@ -26,6 +26,7 @@ from afterwrite.sms.records import (
 from afterwrite.sms.settings import Resources
 
 _JOB_OVERDUE_MS = 3600 * 1000
+_JOB_LOST_MS = 86400 * 1000  # by then its job has been stored as a failure, or is a dead letter
 
 
 @dataclass(frozen=True)
@@ -114,9 +115,12 @@ class Outbox:
 
     def tidy(self) -> None:
         """Daily: give a job to any text that was left without one, and forget old words."""
-        before = now_ms() - _JOB_OVERDUE_MS
-        overdue = (text for text in self._indexed("queued") if text.queued_at < before)
-        self.jobs.send(SendJob(id=text.id) for text in overdue if text.may_lack_job)
+        now = now_ms()
+        self.jobs.send(
+            SendJob.of(text)
+            for text in self._indexed("queued")
+            if now - text.queued_at > (_JOB_OVERDUE_MS if text.may_lack_job else _JOB_LOST_MS)
+        )
         forgetting.forget_old(self.records)
 
     def resend(self, text: Text) -> None:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from boto3.dynamodb.conditions import Attr, ConditionBase
 
+from afterwrite.core.events import is_probe
 from afterwrite.core.items import Item, Model
 
 Status = Literal["queued", "sent", "suppressed", "failed", "unknown"]
@@ -78,15 +79,15 @@ class Text(Model):
 
 
 class SendJob(Model):
-    """What the queue carries. A job may end in the failure bucket, so ours hold no words."""
+    """What the queue carries. A job may end as a dead letter, so ours name nobody."""
 
     id: str
-    about: Text | None = None  # the record without its words, which saves reading it
+    is_probe: bool | None = None  # a probe deletes its record, perhaps before a repeat of its job
     text: Text | None = None  # makes the record if there is none, as a sample event must
 
     @classmethod
     def of(cls, text: Text) -> "SendJob":
-        return cls(id=text.id, about=text.model_copy(update={"text": ""}))
+        return cls(id=text.id, is_probe=is_probe(text.tenant_id) or None)
 
 
 def now_ms() -> int:

@@ -2,8 +2,11 @@
 
 import time
 import uuid
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import NamedTuple
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
@@ -47,7 +50,8 @@ def send_texts(event: Event, context: LambdaContext, last_check: LastCheck) -> R
     """Handle one batch of the SMS queue. Each text goes at most once, and only if still true."""
     outbox, sending = Outbox.load(), Sending.load()
     pacer = Pacer(outbox.records, sending.sms_per_second, len(event.get("Records", [])))
-    sender = Sender(outbox.records, sending, pacer, last_check)
+    batch = cache(lambda: outbox.known(_ids_in(event)))
+    sender = Sender(outbox.records, sending, pacer, last_check, batch)
     try:
         # Quiet hours hold a text for a night, so it is late only after a day.
         return run_queue(event, context, _parse, sender.send, queue=outbox.jobs, late_after=86400)
@@ -57,6 +61,12 @@ def send_texts(event: Event, context: LambdaContext, last_check: LastCheck) -> R
 
 def _parse(record: Record) -> SendJob:
     return SendJob.model_validate_json(record["body"])
+
+
+def _ids_in(event: Event) -> Iterator[str]:
+    for record in event["Records"]:
+        with suppress(ValueError, KeyError):  # the runner sets that one aside
+            yield _parse(record).id
 
 
 class _Sms(NamedTuple):
@@ -75,26 +85,27 @@ class Sender:
     sending: Sending
     pacer: Pacer
     last_check: LastCheck
+    # The records of the whole batch, read once. They may be old, as every write is conditional.
+    batch: Callable[[], dict[str, Text]]
 
     def send(self, job: SendJob) -> None:
-        """Every write is conditional, so the record need be read only if one is refused."""
+        """Take the text one step further. If its record changes meanwhile, start from it again."""
         try:
-            self._advance(job.about or self._read(job))
+            self._advance(self.batch().pop(job.id, None) or self._read(job))
         except _Stale:
-            if not (job.about and is_probe(job.about.tenant_id)):  # a probe deletes its record
-                self._advance(self._read(job))
+            self._advance(self._read(job))
 
-    def _read(self, job: SendJob) -> Text:
+    def _read(self, job: SendJob) -> Text | None:
         item = self.records.get({"id": job.id})
         if item is None and job.text:
             self.records.put(queued(job.text), Attr("id").not_exists())
             item = self.records.get({"id": job.id})
-        if item is None:
+        if item is None and not job.is_probe:
             raise BadRecord(f"there is no text {job.id}")
-        return Text.model_validate(item)
+        return Text.model_validate(item) if item else None
 
-    def _advance(self, text: Text) -> None:
-        if text.status != "queued":
+    def _advance(self, text: Text | None) -> None:
+        if text is None or text.status != "queued":
             return
         if text.abandoned:
             self._finish(text, sns.Outcome("unknown", ABANDONED))
@@ -134,8 +145,6 @@ class Sender:
             self._finish(text, sns.Outcome("suppressed", str(withheld)), erased)
             return None
         words = ready.words or text.text
-        if not words:
-            raise _Stale("the job holds no words")
         try:
             phone = to_e164(ready.phone, self.sending.phone_region)
             if len(words) > _LONGEST_TEXT:

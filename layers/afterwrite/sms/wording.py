@@ -5,11 +5,11 @@ import unicodedata
 from collections.abc import Mapping, Set
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_JOINERS = "\u200c\u200d"  # the only invisible marks that a script or an emoji needs
 _FOLDED = str.maketrans(
     dict.fromkeys("‘’‚‛′ʼ`´", "'")
     | dict.fromkeys("“”„‟″«»", '"')
     | dict.fromkeys("‐‑‒–—―−", "-")
-    | dict.fromkeys("\u00ad\u200b\u2060\ufeff", "")
     | {"…": "..."}
 )
 
@@ -29,6 +29,7 @@ def fill(wording: str, values: Mapping[str, str]) -> str:
 
 
 def fold(text: str) -> str:
-    """Plain quotes, dashes and spaces. Letters of any script stay as they are."""
+    """Plain quotes, dashes and spaces, and no control marks. Letters of any script stay."""
     folded = unicodedata.normalize("NFC", text).translate(_FOLDED)
-    return re.sub(r"[\s\x00-\x1f\x7f]+", " ", folded).strip()
+    shown = (c for c in folded if unicodedata.category(c) != "Cf" or c in _JOINERS)
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", "".join(shown)).strip()

@@ -4,8 +4,7 @@ from decimal import Decimal
 import pytest
 
 from afterwrite.core.errors import explain
-from afterwrite.rentals.items import Payment, has_status, is_set, new_payment
-from afterwrite.rentals.statuses.properties import verdict
+from afterwrite.rentals.items import Payment, has_status, is_set, new_payment, read_period
 
 ITEM = {
     "PK": "tenant#id=a#b",
@@ -86,15 +85,19 @@ def test_flags_in_any_spelling():
 
 
 @pytest.mark.parametrize(
-    ("item", "held", "taken", "becomes"),
+    ("typed", "period"),
     [
-        ({"status": "Available"}, True, False, "NotAvailable"),
-        ({"status": "NotAvailable"}, True, True, None),
-        ({"status": "NotAvailable"}, False, True, "Available"),
-        ({"status": "NotAvailable"}, False, False, None),
-        ({"status": "NotAvailable", "offMarket": True}, False, True, None),
+        ("Fortnightly", "fortnight"),
+        ("2 weeks", "fortnight"),
+        ("4-weekly", "4 weeks"),
+        ("12 Months", "year"),
     ],
 )
-def test_only_a_property_that_a_lease_took_is_freed(item, held, taken, becomes):
-    changes, _ = verdict(item, held, taken)
-    assert changes.get("status") == becomes
+def test_a_period_has_one_spelling(typed, period):
+    assert read_period(typed) == period
+
+
+@pytest.mark.parametrize("typed", ["0 weeks", "1.5 months", "999 months", "10 days", ""])
+def test_any_other_period_is_refused(typed):
+    with pytest.raises(ValueError, match="N weeks or N months"):
+        read_period(typed)

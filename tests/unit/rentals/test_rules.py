@@ -11,8 +11,11 @@ from afterwrite.rentals.items import Charge, Lease, Payment
 from afterwrite.rentals.payment_statuses import counts
 from afterwrite.rentals.rules import month_before, schedule
 from afterwrite.rentals.rules.balance import balance_of, paid_through, rent_due, unpaid
-from afterwrite.rentals.rules.occupancy import Marks, double_let, span_of, standing_of
-from afterwrite.rentals.rules.tenancy import Filed, tenancies_of, with_payments
+from afterwrite.rentals.rules.filed import Filed
+from afterwrite.rentals.rules.neighbours import double_let, linked
+from afterwrite.rentals.rules.occupancy import standing_of
+from afterwrite.rentals.rules.tenancy import tenancies_of, with_payments
+from afterwrite.rentals.rules.tenant import Tenant, standings_of
 from afterwrite.rentals.settings import Policy, Wording
 from afterwrite_cli.local import parameters
 
@@ -21,7 +24,7 @@ day = date.fromisoformat
 
 
 def filed(tenant, **source):
-    return Filed(tenant_id=tenant, sort_key=repr(source), version="", inherited=False, **source)
+    return Filed(tenant_id=tenant, sort_key=repr(source), **source)
 
 
 def payment(paid_on, expires_on=None, amount=1, tenant="ada"):
@@ -45,16 +48,15 @@ def tenancy(*items):
 
 
 def standings(today, *items, policy=POLICY):
-    tenancies = tenancies_of(items, policy)
-    spans = [span for each in tenancies if (span := span_of(each, Marks(), today))]
-    return [standing_of(each, Marks(), spans, today, policy) for each in tenancies], spans
+    tenancies = linked(tenancies_of(items, policy), is_shared=False)
+    return [standing_of(each, today, policy) for each in tenancies]
 
 
 def text_days(*items, policy=POLICY):
     """Of daily runs through 2027, the day on which each text is first due."""
     first = {}
     for today in (day("2027-01-01") + timedelta(days=n) for n in range(365)):
-        (standing,), _ = standings(today, *items, policy=policy)
+        (standing,) = standings(today, *items, policy=policy)
         for due in schedule.texts_due(standing, today, policy):
             first.setdefault((due.kind, due.due_on, due.text_on), f"{today:%m-%d}")
     return list(first.values())
@@ -92,16 +94,54 @@ def test_a_due_day_clamps_in_a_short_month_and_comes_back(starts, every, due):
     assert [str(rent.on) for rent in islice(rents, 5)] == [starts, *due]
 
 
+def test_a_new_rent_that_starts_on_a_due_date_keeps_the_calendar():
+    rents = rent_due(tenancy(lease("2027-01-31"), lease("2027-02-28", 110)), day("2027-04-30"))
+    assert [f"{rent.on:%m-%d}" for rent in rents] == ["01-31", "02-28", "03-31", "04-30"]
+
+
 def test_no_rent_falls_due_on_the_last_day():
     assert balance_of(tenancy(lease("2027-01-01", ends_on="2027-03-01")), date(2030, 1, 1)) == 200
 
 
-@given(st.just([]) | leases, charges, payments, st.integers(0, 6), st.randoms())
+@given(
+    leases | st.just([charge("2028-01-01", 1)]), charges, payments, st.integers(0, 6), st.randoms()
+)
 def test_adding_payments_to_a_summary_is_the_same_as_reading_all(lets, fees, paid, cut, random):
     everything = [*lets, *fees, *paid]
     random.shuffle(everything)
-    summary = tenancies_of([*lets, *fees, *paid[:cut]], POLICY)
-    assert with_payments(summary, paid[cut:], POLICY) == tenancies_of(everything, POLICY)
+    summary = tenancy(*lets, *fees, *paid[:cut])
+    assert with_payments(summary, paid[cut:], POLICY) == tenancy(*everything)
+
+
+@given(
+    leases | st.just([payment("2028-01-01", "2028-02-01")]),
+    charges,
+    payments,
+    spring,
+    st.sets(st.integers(1, 45), max_size=3),
+)
+def test_nothing_falls_due_before_the_next_look(lets, fees, paid, today, ahead):
+    policy = Policy(grace_days=20)
+
+    def on(when):
+        (standing,) = standings(when, *lets, *fees, *paid, policy=policy)
+        texts = {due[:4] for due in schedule.texts_due(standing, when, policy)}
+        return standing, texts
+
+    standing, texts = on(today)
+    look = schedule.next_look(standing, today, policy) or date.max
+    for later in takewhile(look.__gt__, (today + timedelta(days=n) for n in sorted(ahead))):
+        assert on(later)[0].state == standing.state
+        assert on(later)[1] <= texts
+
+
+@given(leases, charges, payments, leases, spring)
+def test_credit_that_follows_a_tenant_keeps_their_total(lets, fees, paid, elsewhere, today):
+    other = tenancy(*elsewhere).model_copy(update={"property_id": "q"})
+    both = tenancy(*lets, *fees, *paid), other
+    moved = standings_of(Tenant(id="ada", tenancies=both), today, POLICY)
+    assert sum(each.tenancy.credit_moved for each in moved) == 0
+    assert [each.state for each in moved] == [standing_of(t, today, POLICY).state for t in both]
 
 
 @given(leases, charges, payments, spring)
@@ -166,14 +206,14 @@ def test_payments_are_still_renewed_until_a_lease_that_is_months_away():
 )
 def test_a_relet_begins_near_the_end_and_reaches_past_it(newcomer, is_double_let, on_1_january):
     items = payment("2027-01-01", "2027-12-31"), newcomer
-    assert bool(double_let(*standings(day("2027-12-20"), *items))) == is_double_let
-    assert standings(day("2028-01-01"), *items)[0][0].state == on_1_january
+    assert bool(double_let(standings(day("2027-12-20"), *items))) == is_double_let
+    assert standings(day("2028-01-01"), *items)[0].state == on_1_january
 
 
 @pytest.mark.parametrize(("starts", "shared"), [("2027-12-31", False), ("2027-12-30", True)])
 def test_two_leases_may_share_a_handover_day_and_no_more(starts, shared):
     items = lease("2027-01-01", ends_on="2027-12-31"), lease(starts, tenant="bo")
-    assert bool(double_let(*standings(day("2027-12-01"), *items))) == shared
+    assert bool(double_let(standings(day("2027-12-01"), *items))) == shared
 
 
 @pytest.mark.parametrize("status", [None, " ", "Paid", "paid_out", "SUCCEEDED"])

@@ -32,7 +32,10 @@ def default_texts(name):
     wording = Wording.from_parameters(parameters.complete({"Currency": "NGN"}))
     writer, end = Writer(wording, {"name": name}), PAYMENT.expires_on
     return (
-        writer.receipt(PAYMENT, end, None),
+        *(
+            writer.receipt(its, PAYMENT, end, None)
+            for its in ("receipt", "plainReceipt", "deposit")
+        ),
         writer.reminder(Due("reminder", "elm", end, end), None),
         writer.reminder(Due("reminder", "elm", end, end, PAYMENT.amount), None),
         writer.reminder(Due("overdue", "elm", end, end, PAYMENT.amount), None),
@@ -47,7 +50,7 @@ def test_the_default_texts_fit_one_gsm_7_segment(name):
     for text in default_texts(name):
         assert set(text) <= GSM_7
         assert len(text) <= 160
-        assert "30 Sep 2027" in text
+        assert "30 Sep 2027" in text or "1,250,000.50" in text
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from pydantic.alias_generators import to_snake
 from afterwrite.core.errors import explain
 from afterwrite.core.items import Item, key_in
 from afterwrite.rentals import erasure, items
-from afterwrite.rentals.items import SORT_KEYS, TENANT, Charge, Kind, Lease, Payment, Period
+from afterwrite.rentals.items import SORT_KEYS, TENANT, Charge, Kind, Lease, Payment
 from afterwrite.rentals.overview import overview_of
 from afterwrite.rentals.payment_statuses import REVERSED, counts
 from afterwrite.sms.phones import to_e164
@@ -79,7 +79,7 @@ def correct(
     due_on: Date = None,
     note: str | None = None,
     rent: Annotated[str | None, typer.Option(help="For a rise, use add-lease.")] = None,
-    every: Annotated[Period | None, typer.Option(case_sensitive=False)] = None,
+    every: Annotated[str | None, typer.Option(case_sensitive=False)] = None,
     starts_on: Date = None,
     ends_on: Date = None,
     opening_balance: str | None = None,
@@ -138,7 +138,7 @@ def erase(
     office.find("tenant", tenant_id)  # they may be half erased, so only a name is refused
     confirm(f"Erase {printable(office.named('tenant', tenant_id))}?", yes=yes)
     for alias in _aliases(office, tenant_id):
-        erasure._mark(office.rentals, alias, 1)
+        erasure._mark(office.rentals, [alias], 1)
     erased = erasure.erase(office.rentals, tenant_id, office.stack.settings["FAILURE_BUCKET"])
     office.stack.catch_up()
     counted = ", ".join(f"{number} {what}" for what, number in erased.items())

@@ -9,9 +9,8 @@ from boto3.dynamodb.conditions import Key
 
 from afterwrite.rentals import items
 from afterwrite.rentals.amounts import show_amount
-from afterwrite.rentals.items import Lease, Period
-from afterwrite.rentals.ledger import Owner
-from afterwrite.rentals.statuses.accounts import read_summaries
+from afterwrite.rentals.items import Lease
+from afterwrite.rentals.overview import tenancies_at
 from afterwrite_cli.output import AsJson, Refusal, done
 from afterwrite_cli.parts.rentals.office import (
     NewId,
@@ -42,7 +41,7 @@ def add_lease(
         typer.Option(metavar="DATE", help="Default: today, or for a new rent the next due date."),
     ] = None,
     every: Annotated[
-        Period | None, typer.Option(case_sensitive=False, help="Default: as before, or month.")
+        str | None, typer.Option(case_sensitive=False, help="Default: as before, or month.")
     ] = None,
     ends_on: Annotated[
         str | None, typer.Option(metavar="DATE", help="Its last day. A new rent keeps the term's.")
@@ -117,8 +116,7 @@ def _other_tenants(
     office: Office, property_id: str, tenant_id: str, start: date, end: date | None
 ) -> Iterator[str]:
     """A doubt for each other tenant whose lease there claims some of the same days."""
-    home = read_summaries(office.rentals, [Owner("property", property_id)])[property_id]
-    for other in home.tenancies:
+    for other in tenancies_at(office.rentals, property_id):
         if other.tenant_id == tenant_id or not other.terms:
             continue
         last_day = min(end or date.max, other.terms[-1].ends_on or date.max)

@@ -10,7 +10,8 @@ from afterwrite.rentals import items
 from afterwrite.rentals.items import Charge, Lease, Payment
 from afterwrite.rentals.payment_statuses import counts
 from afterwrite.rentals.rules.balance import balance_of, rent_due
-from afterwrite.rentals.rules.tenancy import Filed, tenancies_of
+from afterwrite.rentals.rules.filed import Filed
+from afterwrite.rentals.rules.tenancy import tenancies_of
 from afterwrite.rentals.settings import Policy
 
 
@@ -50,4 +51,4 @@ def has_billed(lease: Lease, policy: Policy) -> bool:
 def filed(**source: Lease | Charge | Payment) -> Filed:
     """In the form that the rules take, though it is not in the Ledger."""
     (tenant_id,) = (each.tenant_id for each in source.values())
-    return Filed.model_validate({"tenant_id": tenant_id, "sort_key": "", "version": ""} | source)
+    return Filed.model_validate({"tenant_id": tenant_id, "sort_key": ""} | source)

@@ -34,7 +34,7 @@ class _Rentals(Part):
         Wording.from_parameters(parameters)
 
     def audit(self, settings: Mapping[str, str], *, repair: bool) -> Iterable[Checked]:
-        from afterwrite.rentals.statuses.audit import audit
+        from afterwrite.rentals.ledger.audit import audit
         from afterwrite.rentals.tables import Rentals
 
         return audit(Rentals.load(settings), repair=repair)

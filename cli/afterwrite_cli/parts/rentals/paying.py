@@ -9,7 +9,7 @@ from dateutil.relativedelta import relativedelta
 
 from afterwrite.rentals import items
 from afterwrite.rentals.amounts import show_amount
-from afterwrite.rentals.items import Payment, Period
+from afterwrite.rentals.items import Payment
 from afterwrite.rentals.overview import TenancyView
 from afterwrite_cli.output import AsJson, Refusal, done, warn
 from afterwrite_cli.parts.rentals.office import (
@@ -41,7 +41,7 @@ def pay(
     paid_on: DateOrToday = None,
     expires_on: Date = None,
     covers: Annotated[
-        Period | None,
+        str | None,
         typer.Option(case_sensitive=False, help="One such period on from the paid-until date."),
     ] = None,
     yes: Yes = False,
@@ -114,7 +114,7 @@ def _ask_for_the_end(office: Office) -> date:
     return office.day("--expires-on", str(typer.prompt("Paid until (YYYY-MM-DD)", err=True)))
 
 
-def _one_period_on(day: date, period: Period) -> date:
+def _one_period_on(day: date, period: str) -> date:
     if period == "week":
         return day + timedelta(weeks=1)
     is_month_end = (day + timedelta(days=1)).day == 1

@@ -40,6 +40,10 @@ _SHOWN = {
         "afterwrite reminders --receipts",
     ),
 }
+_SHOWN |= dict.fromkeys(
+    ("unreadable", "rolledOn", "mayHaveLeft", "paused"), ("deferredTexts", "Deferred texts", None)
+)
+_SHOWN["postDated"] = "postDated", "Post-dated payments", None
 _ALWAYS_SHOWN = ("Waiting payments", "Double lets")
 
 
@@ -64,16 +68,21 @@ def _as_json(matter: Matter) -> Item:
         "waiting": {"until": day},
         "awaitsLease": {"propertyId": note.property_id, "until": None},
         "doubleLet": {"tenantIds": list(note.tenant_ids), "until": day},
-        "late": {"tenantId": next(iter(note.tenant_ids), None), "since": day},
+        "late": {"propertyId": note.property_id, "since": day},
+        "unindexed": {},
         "missedReceipt": {"paymentKey": note.sort_key, "paidOn": day},
     }
-    return {f"{matter.owner.side}Id": matter.owner.id} | details.get(note.kind, {})
+    return {f"{matter.group.kind}Id": matter.group.id} | details.get(
+        note.kind, {"cause": note.kind}
+    )
 
 
 def _for_people(matter: Matter) -> str:
     """`property oak-3 (3 Oak Road)`, with the tenants that the note is about."""
     owner, *tenants = [
-        f"{each.side} {each.id}" + (f" ({label})" if label and label != each.id else "")
+        f"{each.kind} {each.id}" + (f" ({label})" if label and label != each.id else "")
         for each, label in matter.labels.items()
     ]
+    if matter.group.kind == "tenant":
+        return " at ".join([owner, *tenants])
     return f"{' and '.join(tenants)} at {owner}" if tenants else owner

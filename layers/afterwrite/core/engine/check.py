@@ -1,12 +1,13 @@
 """Compare the facts with the app's table. Backfill, verify and repair all file what this finds."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from afterwrite.core.engine import rows
 from afterwrite.core.engine.facts import Fact, Filing, Group, Version
-from afterwrite.core.engine.run import Run
+from afterwrite.core.engine.run import Engine, Run
 from afterwrite.core.items import Item
 from afterwrite.core.table import Table
 
@@ -48,6 +49,13 @@ class Source:
         version = run.now
         items = self.table.get_many(fact.source for _, fact in facts if fact.source)
         return self.found(items, version) + self.gone(facts, items, version)
+
+
+def version_for_a_scan(table: Table, *, is_dry: bool) -> str:
+    """For the items of a scan that starts now: above every earlier write, and below every later."""
+    if not is_dry:
+        time.sleep(2)  # a version has whole seconds, and the clock's is taken a second early
+    return Run(Engine(table, {}), is_dry=is_dry).now
 
 
 def facts_among(items: Iterable[Item]) -> Iterator[tuple[Group, Fact]]:

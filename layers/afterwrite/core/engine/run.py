@@ -231,7 +231,7 @@ class Run:
         must_recount = recount or before.unfinished or before.summary is None
         dossier = Dossier(group, before.summary, changed, must_recount, all_facts, last_result)
         outcome = self.engine.rules[group.kind].decide(dossier)
-        results = self._results(outcome, waiting, only_changed=was_read_whole)
+        results = self._results(group, outcome, waiting, only_changed=was_read_whole)
         head = self._stamped(group, _with_outcome(head, outcome))
         if not head.checksum and (not before.revision or changed) and outcome.patch is None:
             if before.revision:  # its last fact was erased
@@ -258,18 +258,24 @@ class Run:
         self.changes += [(group, each) for each in changed]
         return head._replace(checksum=checksum), changed
 
-    def _results(self, outcome: Outcome, waiting: _Waiting, *, only_changed: bool) -> list[Filing]:
-        values = {place: _as_stored(value) for place, value in outcome.results.items()}
-        if only_changed:
-            self.store.confirm(row_key(*place) for place in values)
-        self.load((), values)
-        filings = []
-        for (group, key), value in values.items():
-            stored = rows.fact_in(key, self.store.get(row_key(group, key)))
-            if not only_changed or value != stored.value or key in waiting.get(group, ()):
-                # Only one group gives this fact, so its versions can simply be numbered.
+    def _results(
+        self, giver: Group, outcome: Outcome, waiting: _Waiting, *, only_changed: bool
+    ) -> list[Filing]:
+        self.load((), outcome.results)
+        filings, unchanged = [], []
+        for (group, key), given in outcome.results.items():
+            value, stored = (
+                _as_stored(given),
+                rows.fact_in(key, self.store.get(row_key(group, key))),
+            )
+            if only_changed and value == stored.value and key not in waiting.get(group, ()):
+                unchanged.append(row_key(group, key))
+            else:  # only one group gives this fact, so its versions can simply be numbered
                 number = stored.versions[-1].at + 1 if stored.versions else 0
                 filings.append(Filing(group, key, Version(version_at(number), value)))
+        # No condition guards a row that is not written, so it must not have been read too early.
+        if self.store.stored(head_key(giver)):
+            self.store.confirm(unchanged, after=head_key(giver))
         return filings
 
     def _stamped(self, group: Group, head: Head) -> Head:

@@ -5,10 +5,12 @@ A commit is one transaction, which fails unless each item is still at the revisi
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import count
 
 from boto3.dynamodb.conditions import Attr, Key
 
 from afterwrite.core.batching import Unfinished
+from afterwrite.core.engine.rows import HEAD
 from afterwrite.core.items import Item, place_of, size_of
 from afterwrite.core.table import Action, Table, get_across, transact
 
@@ -34,7 +36,8 @@ class Store:
         self._staged: Writes = {}  # whole drafts, which share a transaction while they fit
         self._stored: dict[str, dict[str, Item | None]] = defaultdict(dict)  # by PK, then SK
         self._foreign: dict[tuple[str, frozenset[object]], Item | None] = {}
-        self._confirmed: set[Place] = set()
+        self._read_at: dict[Place, int] = {}  # by a count of the reads
+        self._reads = count()
 
     def load(self, ours: Iterable[Item], theirs: Iterable[tuple[Table, Item]] = ()) -> None:
         """Read, together, those of these keys that have not been read yet."""
@@ -50,11 +53,11 @@ class Store:
             for item in found[table]:
                 self._foreign[table.name, frozenset((n, item[n]) for n in keys[0])] = item
 
-    def confirm(self, keys: Iterable[Item]) -> None:
-        """Read these again. One request may have shown some of its items older than others."""
-        due = [key for key in keys if place_of(key) not in self._confirmed]
+    def confirm(self, keys: Iterable[Item], *, after: Item) -> None:
+        """Read these again, unless they were read after that item, and so are no older than it."""
+        since = self._read_at[place_of(after)]
+        due = [key for key in keys if self._read_at[place_of(key)] <= since]
         self._note(due, self.table.get_many(due))
-        self._confirmed.update(map(place_of, due))
 
     def query(self, partition: str, prefix: str = "") -> list[Item]:
         """Read a partition's stored items, or those whose SK starts with `prefix`."""
@@ -123,7 +126,10 @@ class Store:
     def _note(self, keys: Iterable[Item], items: Iterable[Item]) -> None:
         """Keep a read. Raises Overtaken if it differs from an earlier one."""
         read: Writes = dict.fromkeys(map(place_of, keys)) | {place_of(i): i for i in items}
+        number = next(self._reads)
         for (partition, sort_key), item in read.items():
+            if sort_key != HEAD or (partition, sort_key) not in self._read_at:
+                self._read_at[partition, sort_key] = number
             earlier = self._stored[partition].setdefault(sort_key, item)
             if (earlier or {}).get("revision") != (item or {}).get("revision"):
                 raise Overtaken

@@ -1,33 +1,27 @@
-"""The reminder job: every tenant, then every property, in constant memory and any number of legs.
+"""The reminder job: page through the tenants and then the properties, and visit those that are due.
 
-All of its work is safe to repeat, so after a crash Lambda's retry simply starts the leg again.
-Lambda retries only twice, so in an outage the job waits, and hands over to itself when its time is
-up. A queue could not do that for it: SQS may be the service that is down.
+All of its work is safe to repeat. `legs` keeps a scheduled run going until it is done.
 """
 
 import json
-import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from typing import Any, Literal
 
-from aws_lambda_powertools.utilities.typing import LambdaContext
 from boto3.dynamodb.conditions import Key
 
-from afterwrite.core import aws
 from afterwrite.core.batching import chunked
-from afterwrite.core.deadline import overtime, pause, seconds_left
-from afterwrite.core.errors import OutOfTime, TryAgain, error_code, may_pass
 from afterwrite.core.items import Item, Model, key_in
 from afterwrite.core.moments import read_moment
 from afterwrite.core.set_aside import set_aside
-from afterwrite.core.telemetry import count, log_fault, logger
+from afterwrite.core.telemetry import count
 from afterwrite.rentals.items import ALL_PROPERTIES, ALL_TENANTS
+from afterwrite.rentals.ledger import adoption
 from afterwrite.rentals.reminders.steps import Step
 from afterwrite.rentals.settings import Policy
-from afterwrite.rentals.statuses import adoption
-from afterwrite.rentals.statuses.updates import Updater
+from afterwrite.rentals.statuses import layout
 from afterwrite.rentals.tables import Rentals
 
 Phase = Literal["tenants", "properties"]
@@ -37,9 +31,6 @@ _INDEXES: dict[Phase, tuple[str, str]] = {
     "properties": ("GSI1", ALL_PROPERTIES),
 }
 _STEP = 100
-_MANUAL_LEG = 2000  # keeps the reply small and the progress visible
-_PATIENCE_SECONDS = 6 * 3600
-_PAUSE_SECONDS = range(5, 600)
 _CLOCKS_DIFFER = timedelta(minutes=5)
 
 
@@ -57,61 +48,86 @@ class Run(Model):
     manual: bool = False  # the caller reads the texts, and starts the next leg itself
     resume: Position = Position()
     only: dict[str, str] | None = None  # the key of one item, to redrive it
-    stuck_since: int | None = None  # epoch seconds
+    # Once a scheduled run has needed a second leg:
+    id: str | None = None
+    leg: int = 0
+    holder: str = ""
+    started_at: int | None = None
 
 
-def run_leg(rentals: Rentals, run: Run, context: LambdaContext) -> dict[str, Any]:
-    """Go on past any fault while there is time.
+@dataclass
+class Job:
+    """One invocation's share of a run, and its reply."""
 
-    A hand-over whose reply is lost starts two legs, so one at each fault would multiply them.
-    """
-    while True:
-        reply, rest = _attempt(rentals, run, context)
-        if rest is None:
-            return reply
-        if seconds_left() <= 0:
-            _hand_over(rest, context)
-            return reply
-        run = rest
+    rentals: Rentals
+    run: Run
+    function: str
+    totals: dict[str, int] = field(init=False)
+    lists: dict[str, list[Any]] = field(init=False)
 
+    def __post_init__(self) -> None:
+        policy = self.rentals.policy
+        self.today, is_future = _date_of(self.run, policy)
+        if is_future and not policy.allow_future_runs:
+            self.run = self.run.model_copy(update={"dry_run": True, "manual": True})
+        self.totals = dict.fromkeys(("tenants", "properties", "reminders", "statusChanges"), 0)
+        self.lists = {"texts": [], "deferred": [], "setAside": []}
 
-def _attempt(
-    rentals: Rentals, run: Run, context: LambdaContext
-) -> tuple[dict[str, Any], Run | None]:
-    """The reply, and the rest of the run if it is the job's own to go on with."""
-    today, is_future = _date_of(run, rentals.policy)
-    if is_future and not rentals.policy.allow_future_runs:
-        run = run.model_copy(update={"dry_run": True, "manual": True})
-    updater = Updater(rentals, today, is_daily_job=True)
-    totals = dict.fromkeys(("tenants", "properties", "reminders", "statusChanges"), 0)
-    reply: dict[str, Any] = {"on": str(today), "dryRun": run.dry_run, "texts": [], "setAside": []}
-    reached: Position | None = run.resume
-    rest = None
-    try:
-        for position, items in _steps(rentals, run):
-            step = Step(updater, run.dry_run, closely=bool(run.only))
-            step.run("tenant" if position.phase == "tenants" else "property", items)
-            if not run.dry_run:
-                reply["setAside"] += [_set_aside(context, position, *bad) for bad in step.bad]
-            if run.manual:
-                reply["texts"] += [text.to_item() for text in step.texts]
-            totals[position.phase] += len(items)
-            totals["reminders"] += len(step.texts)
-            totals["statusChanges"] += len(updater.changed)
-            updater.changed.clear()
-            reached = position
-            if run.manual and totals["tenants"] + totals["properties"] >= _MANUAL_LEG:
-                break
-        else:
-            if not (run.dry_run or run.only):
-                rentals.outbox.tidy()
-                count("ReminderRuns")
-            reached = None
-    except Exception as error:
-        log_fault("leg cut short", error)
-        rest = _rest_of(run, reached, error)
-    logger.info("leg done", extra=totals)
-    return reply | totals | {"resume": reached.to_item() if reached else None}, rest
+    def steps(self, start: Position) -> Iterator[Position]:
+        """Do the work from there, and give the position that each step has reached."""
+        run, rentals = self.run, self.rentals
+        if run.only:
+            self._visit(start.phase, [run.only])
+            return
+        if not run.dry_run:
+            adoption.file_old_items(rentals)
+        for phase in list(_INDEXES)[list(_INDEXES).index(start.phase) :]:
+            index, partition = _INDEXES[phase]
+            after = start.after if phase == start.phase else None
+            listed = rentals.tenants.items(
+                Key(f"{index}PK").eq(partition), index=index, after=after
+            )
+            for items in chunked(listed, _STEP):
+                self._visit(
+                    phase, [i for i in items if layout.is_due(i, self.today, rentals.policy)]
+                )
+                self.totals[phase] += len(items)
+                last = {name: items[-1][name] for name in ("PK", "SK", f"{index}PK")}
+                yield Position(phase=phase, after=last)
+        if not run.dry_run:
+            self._tidy()
+            count("ReminderRuns")
+
+    def reply(self, resume: Position | None) -> dict[str, Any]:
+        about = {"on": str(self.today), "dryRun": self.run.dry_run}
+        return about | self.lists | self.totals | {"resume": resume.to_item() if resume else None}
+
+    def _visit(self, phase: Phase, items: list[Item]) -> None:
+        step = Step(self.rentals, self.today, self.run.dry_run)
+        step.run(items)
+        found = step.found
+        self.totals["reminders"] += len(found.texts)
+        self.totals["statusChanges"] += found.status_changes
+        if self.run.manual:
+            self.lists["texts"] += [text.to_item() for text in found.texts]
+            self.lists["deferred"] += [
+                text.to_item() | {"cause": doubt.cause} for text, doubt in found.deferred
+            ]
+        for item, error in [] if self.run.dry_run else found.bad:
+            keys, cause = key_in(item), json.dumps(key_in(item))
+            event = {"only": keys, "resume": {"phase": phase}}
+            stored = set_aside(self.function, error, cause=cause, keys=keys, event=event)
+            self.lists["setAside"].append(stored)
+
+    def _tidy(self) -> None:
+        """Publish the events that a command has left, and see to texts that nothing else will."""
+        if self.rentals.policy.event_bus_name:
+            engine = self.rentals.engine(self.today, publishes=None)
+            for groups in chunked(
+                (group for group, head in engine.flagged() if head.events), _STEP
+            ):
+                engine.derive(lambda run: run.file((), groups))  # noqa: B023 (it runs at once)
+        self.rentals.outbox.tidy()
 
 
 def _date_of(run: Run, policy: Policy) -> tuple[date, bool]:
@@ -124,62 +140,3 @@ def _date_of(run: Run, policy: Policy) -> tuple[date, bool]:
         is_early = scheduled - datetime.now(policy.time_zone) > _CLOCKS_DIFFER
         return max(scheduled.date(), today), scheduled.date() > today and is_early
     return today, False
-
-
-def _steps(rentals: Rentals, run: Run) -> Iterator[tuple[Position, list[Item]]]:
-    """Handfuls of items, each with the position just after it."""
-    if run.only:
-        item = rentals.tenants.get(run.only)
-        yield run.resume, [item] if item else []
-        return
-    if not run.dry_run:
-        adoption.file_old_payments(rentals)
-    phases = list(_INDEXES)
-    for phase in phases[phases.index(run.resume.phase) :]:
-        index, partition = _INDEXES[phase]
-        after = run.resume.after if phase == run.resume.phase else None
-        listed = rentals.tenants.items(Key(f"{index}PK").eq(partition), index=index, after=after)
-        for items in chunked(listed, _STEP):
-            last = {name: items[-1][name] for name in ("PK", "SK", f"{index}PK")}
-            yield Position(phase=phase, after=last), items
-
-
-def _set_aside(context: LambdaContext, position: Position, item: Item, error: Exception) -> str:
-    keys = key_in(item)
-    event = {"only": keys, "resume": {"phase": position.phase}}
-    return set_aside(context.function_name, error, cause=json.dumps(keys), keys=keys, event=event)
-
-
-def _rest_of(run: Run, reached: Position | None, fault: Exception) -> Run | None:
-    """What is left, after a wait if the attempt got nowhere. Raises if the run must give up."""
-    is_stuck, now = reached == run.resume, int(time.time())
-    stuck_since = (run.stuck_since or now) if is_stuck else now
-    has_a_caller = run.manual or run.only
-    if not may_pass(fault) or (is_stuck and has_a_caller) or now - stuck_since > _PATIENCE_SECONDS:
-        raise _failed(fault) from None
-    if has_a_caller:
-        return None
-    if is_stuck:
-        count("Retried")
-        with suppress(OutOfTime):
-            pause(min(max((now - stuck_since) / 2, _PAUSE_SECONDS.start), _PAUSE_SECONDS.stop))
-    return run.model_copy(update={"resume": reached, "stuck_since": stuck_since})
-
-
-def _hand_over(rest: Run, context: LambdaContext) -> None:
-    """If this fails, Lambda's own retry goes on instead. The SDK's would be one more."""
-    try:
-        with overtime():
-            aws.client("lambda", attempts=1).invoke(
-                FunctionName=context.function_name,
-                InvocationType="Event",
-                Payload=rest.model_dump_json(by_alias=True, exclude_none=True),
-            )
-    except Exception as error:
-        log_fault("could not hand over", error)
-        raise _failed(error) from None
-
-
-def _failed(fault: Exception) -> TryAgain:
-    """Lambda logs what a handler raises, and the original's message may hold data."""
-    return TryAgain(f"the reminder run failed: {error_code(fault)}")

@@ -1,87 +1,97 @@
-"""The reminder job's work on one handful of tenants or properties.
+"""The reminder job's work on one handful of tenants or properties that have something due."""
 
-The index lags, so its items only say whom to look at. Most need nothing but their summary; anyone
-for whom something must be written is first read again in full.
-"""
-
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from functools import partial
-from typing import TypeVar
 
-from afterwrite.core.batching import in_parallel
+from afterwrite.core.engine.facts import Group
+from afterwrite.core.engine.run import Run
 from afterwrite.core.errors import BadRecord, explain
 from afterwrite.core.isolation import attempt_together
-from afterwrite.core.items import Item, by_place, place_of
-from afterwrite.rentals.items import PROPERTY, TENANT, id_in
-from afterwrite.rentals.ledger import Owner, Side
-from afterwrite.rentals.statuses.accounts import Account, from_summary, read_in_full
-from afterwrite.rentals.statuses.review import Review
-from afterwrite.rentals.statuses.updates import Updater
-from afterwrite.rentals.texts.reminders import reminders_due
+from afterwrite.core.items import Item
+from afterwrite.rentals.ledger import looking
+from afterwrite.rentals.rules.schedule import post_dated_due
+from afterwrite.rentals.rules.tenant import Doubt, doubts_about, standings_of
+from afterwrite.rentals.statuses import layout
+from afterwrite.rentals.tables import Rentals
+from afterwrite.rentals.texts.receipts import receipts_for
+from afterwrite.rentals.texts.reminders import dues_of, reminders_due
 from afterwrite.sms.records import Text
 
-R = TypeVar("R", bound=Review)
+
+@dataclass
+class Found:
+    """What the job has found, in one step or in a whole leg."""
+
+    texts: list[Text] = field(default_factory=list)
+    deferred: list[tuple[Text, Doubt]] = field(default_factory=list)
+    bad: list[tuple[Item, Exception]] = field(default_factory=list)
+    status_changes: int = 0
 
 
 @dataclass(frozen=True)
 class Step:
-    updater: Updater
-    dry_run: bool
-    closely: bool = False  # read even those in full who seem to need nothing
-    texts: list[Text] = field(default_factory=list)
-    bad: list[tuple[Item, Exception]] = field(default_factory=list)
+    rentals: Rentals
+    today: date
+    is_dry: bool
+    found: Found = field(default_factory=Found)
 
-    def run(self, side: Side, items: Sequence[Item]) -> None:
-        """One bad item stops no other, whatever it raises."""
-        work = self._tenants if side == "tenant" else self._properties
-        self.bad.extend(list(attempt_together(work, items)))
+    def run(self, items: Sequence[Item]) -> None:
+        """Visit these and queue their texts. One bad item stops no other, whatever it raises."""
+        self.found.bad += list(attempt_together(self._visit, items))
 
-    def _tenants(self, items: Sequence[Item]) -> None:
-        updater, rentals = self.updater, self.updater.rentals
-        reviews = self._reviews("tenant", items, updater.review_tenants, updater.update_tenants)
-        due = [each.text for r in reviews for each in reminders_due(rentals, r, updater.today)]
-        if self.dry_run:
-            self.texts.extend(rentals.outbox.would_queue(due))
+    def _visit(self, items: Sequence[Item]) -> None:
+        engine = self.rentals.engine(self.today, publishes=None, is_reminder_job=True)
+        groups, outbox = list(map(_group_of, items)), self.rentals.outbox
+        found = engine.derive(partial(self._look, groups), is_dry=self.is_dry)
+        if self.is_dry:
+            self.found.texts += outbox.would_queue(found.texts)
         else:
-            wanted = rentals.outbox.wanted(text.id for text in due)
-            self.texts.extend(rentals.outbox.queue([text for text in due if text.id in wanted]))
-        # The stream reports its own. Nothing else would report a bad item from before it.
-        for tenant in (review.account for review in reviews):
-            if tenant.item and tenant.unreadable:
-                causes = "; ".join(f"{key}: {why}" for key, why in tenant.unreadable.items())
-                self.bad.append((tenant.item, BadRecord(causes)))
+            wanted = outbox.wanted(text.id for text in found.texts)
+            self.found.texts += outbox.queue([text for text in found.texts if text.id in wanted])
+        unsent = outbox.wanted(text.id for text, _ in found.deferred)
+        self.found.deferred += [pair for pair in found.deferred if pair[0].id in unsent]
+        self.found.bad += found.bad
+        self.found.status_changes += found.status_changes
 
-    def _properties(self, items: Sequence[Item]) -> None:
-        updater = self.updater
-        self._reviews("property", items, updater.review_properties, updater.update_properties)
+    def _look(self, groups: Sequence[Group], run: Run) -> Found:
+        rentals, today, policy = self.rentals, self.today, self.rentals.policy
+        looking.visit(rentals, run, groups)
+        changed = (its for its in run.behind() if "status" in its.differences)
+        found = Found(status_changes=sum(its.group in groups or not self.is_dry for its in changed))
+        tenants = [looking.tenant_in(run, group.id) for group in groups if group.kind == "tenant"]
+        post_dated = [
+            (layout.property_group(home), layout.tenants_fact(tenant.id, sort_key))
+            for tenant in tenants
+            for home, sort_key in post_dated_due(standings_of(tenant, today, policy), today)
+        ]
+        homes = [due.property_id for tenant in tenants for due in dues_of(tenant, today, policy)]
+        targets = (layout.item_key(layout.property_group(home)) for home in homes if home)
+        run.load(
+            (home for home, _ in post_dated),
+            post_dated,
+            ((rentals.tenants, key) for key in targets),
+        )
 
-    def _reviews(
-        self,
-        side: Side,
-        items: Sequence[Item],
-        review: Callable[[Sequence[Account]], list[R]],
-        update: Callable[[Sequence[Account]], list[R]],
-    ) -> list[R]:
-        rentals = self.updater.rentals
-        listed = {_owner(side, item): item for item in items}
-        ours = by_place(rentals.ledger.table.get_many(owner.summary_key for owner in listed))
-        accounts = [from_summary(o, ours, {place_of(o.item_key): i}) for o, i in listed.items()]
-        drafts = review([each for each in accounts if each.is_summarised and not self.closely])
-        reviews = [draft for draft in drafts if draft.is_quiet]
-
-        finished = {each.account.owner for each in reviews}
-        read = partial(read_in_full, rentals, unheard="peek" if self.dry_run else "file")
-        others = in_parallel(read, [owner for owner in listed if owner not in finished])
-        if not self.dry_run:
-            return reviews + update(others)
-        reviews += review(others)
-        self.updater.changed.update(r.account.owner for r in reviews if "status" in r.changes)
-        return reviews
+        payments = looking.as_filed(rentals, (run.fact(*place) for place in post_dated))
+        found.texts += receipts_for(rentals, run, payments, today)
+        for tenant in tenants:
+            texts = [each.text for each in reminders_due(rentals, run, tenant, today)]
+            if doubts := doubts_about(tenant, standings_of(tenant, today, policy), today, policy):
+                found.deferred += [(text, doubts[0]) for text in texts]
+            else:
+                found.texts += texts
+            if tenant.notify_on_problem:
+                key = layout.item_key(layout.tenant_group(tenant.id))
+                found.bad.append((key, BadRecord(f"notifyOn: {tenant.notify_on_problem}")))
+        return found
 
 
-def _owner(side: Side, item: Item) -> Owner:
+def _group_of(item: Item) -> Group:
     try:
-        return Owner(side, id_in(item, TENANT if side == "tenant" else PROPERTY))
+        if group := layout.group_of({"PK": item["PK"], "SK": item["SK"]}):
+            return group
     except ValueError as error:
         raise BadRecord(explain(error)) from None
+    raise BadRecord("it has the index key of a tenant or a property, but its SK is not one's")

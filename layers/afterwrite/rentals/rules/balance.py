@@ -1,42 +1,40 @@
 """What falls due under a Lease, and what of it is unpaid. Payments settle the oldest debt first."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from decimal import Decimal
-from itertools import count, groupby
+from itertools import groupby
 from operator import attrgetter
 
-from dateutil.relativedelta import relativedelta
-
-from afterwrite.rentals.items import Period
 from afterwrite.rentals.rules.tenancy import Debt, Tenancy
 
-_PERIODS: dict[Period, relativedelta] = {
-    "week": relativedelta(weeks=1),
-    "month": relativedelta(months=1),
-    "quarter": relativedelta(months=3),
-    "year": relativedelta(years=1),
-}
+SMALLEST_DEBT = Decimal("0.01")
+
 _HORIZON = timedelta(days=3660)  # an open Lease with no rent, or paid for ever, must end somewhere
 _DAY = attrgetter("on")
 
 
 def rent_due(tenancy: Tenancy, until: date) -> Iterator[Debt]:
-    """In order, through `until`. Each day is counted from the start, so the 31st comes back."""
+    """Each rent that falls due through `until`, in order."""
     for term in tenancy.terms:
         stop = min(term.ends_on or date.max, term.replaced_on or date.max)
-        for number in count():
-            day = term.starts_on + _PERIODS[term.every] * number
+        for day in term.due_dates():
             if day >= stop or day > until:
                 break
             if tenancy.opening is None or day > tenancy.opening.on:
                 yield Debt(on=day, amount=term.rent)
 
 
+def fallen_due(tenancy: Tenancy, until: date) -> Decimal:
+    """The rent, Charges and opening balance through that day."""
+    return sum((debt.amount for debt in _debts(tenancy, until)), Decimal(0))
+
+
 def balance_of(tenancy: Tenancy, today: date) -> Decimal:
     """What has fallen due, less what is paid."""
-    return sum((debt.amount for debt in _debts(tenancy, today)), -tenancy.paid)
+    balance = fallen_due(tenancy, today) - _paid_by(tenancy, today)
+    return balance if abs(balance) >= SMALLEST_DEBT else Decimal(0)
 
 
 def unpaid(tenancy: Tenancy, today: date) -> Iterator[Debt]:
@@ -46,24 +44,53 @@ def unpaid(tenancy: Tenancy, today: date) -> Iterator[Debt]:
         """A credit whose day has come settles the oldest debt, as a payment does."""
         return debt.amount < 0 and debt.on <= today
 
-    money = tenancy.paid - sum(debt.amount for debt in _extras(tenancy, today) if is_given(debt))
+    given = sum(debt.amount for debt in _extras(tenancy, today) if is_given(debt))
+    money = _paid_by(tenancy, today) - given
     for day, debts in groupby(_debts(tenancy, _horizon(tenancy, today)), _DAY):
         money -= sum(debt.amount for debt in debts if not is_given(debt))
-        if money < 0:
+        if money <= -SMALLEST_DEBT:
             yield Debt(on=day, amount=-money)
             money = Decimal(0)
 
 
-def paid_through(tenancy: Tenancy, today: date) -> date:
-    """The last day before the first rent that is not paid in full."""
-    horizon = _horizon(tenancy, today)
+def paid_through(tenancy: Tenancy, today: date) -> date | None:
+    """The day before the first rent or Charge that is not covered, but not past the Lease's end.
+
+    None if the Lease has no end and nothing more will fall due.
+    """
     first = next(unpaid(tenancy, today), None)
-    if first and first.on <= today:
-        return min(first.on - timedelta(days=1), tenancy.terms[-1].ends_on or date.max)
-    for rent in rent_due(tenancy, horizon) if first else ():
-        if first and rent.on >= first.on:
-            return rent.on - timedelta(days=1)
-    return tenancy.terms[-1].ends_on or horizon
+    days = first.on - timedelta(days=1) if first else None, tenancy.terms[-1].ends_on
+    return min(filter(None, days), default=None)
+
+
+def credit_moves(ended: Sequence[Tenancy], others: Sequence[Tenancy], today: date) -> list[Decimal]:
+    """What each of one tenant's tenancies gains or gives as credit follows them: `ended` first.
+
+    The credit on those that have ended settles the oldest debts at all the rest.
+    """
+    everyone = [*ended, *others]
+    spare = [max(_paid_by(its, today) - fallen_due(its, date.max), Decimal(0)) for its in ended]
+    moves, left = [Decimal(0)] * len(everyone), sum(spare, Decimal(0))
+
+    def debts_at(place: int) -> Iterator[tuple[date, str, int, Decimal]]:
+        its = everyone[place]
+        return ((d.on, its.property_id or "", place, d.amount) for d in unpaid(its, today))
+
+    for _, _, place, amount in heapq.merge(*map(debts_at, range(len(everyone)))):
+        if not left:
+            break
+        moves[place] += min(amount, left)
+        left -= min(amount, left)
+    used = sum(moves, Decimal(0))
+    for place, amount in enumerate(spare):
+        moves[place] -= min(amount, used)
+        used -= min(amount, used)
+    return moves
+
+
+def _paid_by(tenancy: Tenancy, today: date) -> Decimal:
+    to_come = sum(payment.amount for payment in tenancy.post_dated if payment.on > today)
+    return tenancy.paid + tenancy.credit_moved - to_come
 
 
 def _debts(tenancy: Tenancy, until: date) -> Iterator[Debt]:

@@ -1,13 +1,10 @@
 """Whether a tenancy holds its property on a day, and if not, why."""
 
-from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import Literal, NamedTuple
 
-from afterwrite.core.items import Model
-from afterwrite.rentals.items import RECENT_DAYS
 from afterwrite.rentals.rules.balance import balance_of
-from afterwrite.rentals.rules.tenancy import Cover, Tenancy, Term
+from afterwrite.rentals.rules.tenancy import Tenancy, Term
 from afterwrite.rentals.settings import Policy
 
 State = Literal[
@@ -17,81 +14,62 @@ State = Literal[
     "history",
     "moved out",
     "re-let",
-    "released",  # the owner's app set the property Available
+    "released",  # by the app's edits of the statuses
     "lapsed",
 ]
 
-
-class Ending(Model):
-    """An end that the items do not show. It stands until a later payment reaches past its day."""
-
-    reason: Literal["released", "lapsed"]
-    renewed_at: int
-    paid_until: date
-
-    @classmethod
-    def of(cls, cover: Cover, reason: Literal["released", "lapsed"]) -> "Ending":
-        return cls(reason=reason, renewed_at=cover.renewal.at, paid_until=cover.paid_until)
-
-    def is_undone_by(self, cover: Cover) -> bool:
-        return cover.renewal.at > self.renewed_at or cover.renewal.until > self.paid_until
-
-
-class Marks(Model):
-    """What the stack has seen of a tenancy that the owner's items cannot tell it again."""
-
-    ending: Ending | None = None
-    # Whether the table had it occupied when its stale payments came, which keeps it from history.
-    sitting: bool | None = None
+_DAY = timedelta(days=1)
 
 
 class Standing(NamedTuple):
-    """A tenancy on one day."""
+    """A tenancy on one day. If its last Lease has rolled on, that Lease has its new end here."""
 
     tenancy: Tenancy
     state: State
-    relet_to: str | None = None  # also while this tenant's paid period is still running
     is_by_lease: bool = False  # False while payments alone decide
 
     @property
     def holds(self) -> bool:
         return self.state == "holds"
 
+    @property
+    def is_live(self) -> bool:
+        """It holds, or will with no further write."""
+        return self.state in ("holds", "upcoming")
 
-class Span(NamedTuple):
-    """The days that a tenancy lays claim to."""
-
-    tenant_id: str
-    begins: date
-    reaches: date
-    is_by_lease: bool
-    has_arrived: bool  # it has begun, or been paid for
-
-
-def span_of(tenancy: Tenancy, marks: Marks, today: date) -> Span | None:
-    """None for a tenancy that takes no property."""
-    cover = tenancy.cover if tenancy.cover and not _is_history(tenancy.cover, marks) else None
-    if terms := _uncancelled(tenancy):
-        begins = min(terms[0].starts_on, cover.first_paid_on if cover else date.max)
-        has_arrived = begins <= today or tenancy.last_paid_on is not None
-        return Span(tenancy.tenant_id, begins, _last_day(terms[-1]), True, has_arrived)
-    if cover is None:
-        return None
-    reaches = min(cover.paid_until, leaves_on(tenancy) or date.max)
-    return Span(tenancy.tenant_id, cover.first_paid_on, reaches, False, True)
+    @property
+    def relet_to(self) -> str | None:
+        """Who has the property next, also while this tenant's paid period is still running."""
+        successor = self.tenancy.successor
+        applies = self.state in ("holds", "re-let") and not self.is_by_lease
+        return successor.tenant_id if successor and applies else None
 
 
-def standing_of(
-    tenancy: Tenancy, marks: Marks, spans: Iterable[Span], today: date, policy: Policy
-) -> Standing:
-    """`spans` are those of every tenancy at the property."""
+def standing_of(tenancy: Tenancy, today: date, policy: Policy) -> Standing:
     if not tenancy.terms:
-        return _by_payments(tenancy, marks, spans, today, policy)
-    if today < tenancy.terms[0].starts_on:
-        before_lease = _by_payments(tenancy, marks, spans, today, policy)
-        if before_lease.holds:
-            return before_lease
+        return Standing(tenancy, _by_payments(tenancy, today, policy))
+    is_before_lease = tenancy.cover and today < tenancy.terms[0].starts_on
+    if is_before_lease and _by_payments(tenancy, today, policy) == "holds":
+        return Standing(tenancy, "holds")
+    if until := tenancy.rolls_until:
+        last = tenancy.terms[-1].model_copy(
+            update={"ends_on": None if until == date.max else until}
+        )
+        tenancy = tenancy.model_copy(update={"terms": (*tenancy.terms[:-1], last)})
     return Standing(tenancy, _by_lease(tenancy, today), is_by_lease=True)
+
+
+def turning_days(tenancy: Tenancy, policy: Policy) -> set[date]:
+    """Every day on which the tenancy's state could change with no further write."""
+    last_days = [leaves_on(tenancy), tenancy.rolls_until, *(term.ends_on for term in tenancy.terms)]
+    if cover := tenancy.cover:
+        last_days += [cover.paid_until, cover.paid_until + _DAY * (policy.grace_days or 0)]
+    days = {day + _DAY for day in last_days if day and day < date.max}
+    days |= {term.starts_on for term in tenancy.terms}
+    if len(tenancy.terms) > 1:  # between two Leases, the balance decides
+        days |= {each.on for each in (*tenancy.charges, *tenancy.post_dated)}
+        days |= {tenancy.opening.on} if tenancy.opening else set()
+    return days | ({tenancy.successor.arrives_on} if tenancy.successor else set())
 
 
 def leaves_on(tenancy: Tenancy) -> date | None:
@@ -99,92 +77,57 @@ def leaves_on(tenancy: Tenancy) -> date | None:
     move_out, cover = tenancy.move_out, tenancy.cover
     if move_out is None:
         return None
-    came_back = cover and cover.renewal.at > move_out.at and cover.renewal.on > move_out.on
+    came_back = cover and cover.renewed_at > move_out.at and cover.renewed_on > move_out.on
     return None if came_back else move_out.on
 
 
-def double_let(standings: Iterable[Standing], spans: Iterable[Span]) -> tuple[Span, Span] | None:
-    """Two tenants who claim the same days. Of such pairs, the one whose overlap ends last."""
-    live = {
-        each.tenancy.tenant_id: each for each in standings if each.state in ("holds", "upcoming")
-    }
-    furthest_first = sorted(
-        (span for span in spans if span.tenant_id in live), key=lambda span: date.max - span.reaches
-    )
-    for place, shorter in enumerate(furthest_first):
-        for longer in furthest_first[:place]:
-            overlap = max(shorter.begins, longer.begins) < shorter.reaches
-            if overlap and not _is_handover(shorter, longer, live[shorter.tenant_id]):
-                return shorter, longer
-    return None
+def is_history(tenancy: Tenancy) -> bool:
+    """Whether all its payments were stale when they came, and the tenant no longer lived there."""
+    return bool(tenancy.cover and not tenancy.cover.has_fresh and not tenancy.past.lived_there)
 
 
-def _is_handover(earlier: Span, later: Span, standing: Standing) -> bool:
-    if earlier.is_by_lease:
-        # A payment is made some days before the time that it pays for. A Lease means its dates.
-        return not later.is_by_lease and _follows(later, earlier.reaches, earlier.begins)
-    cover = standing.tenancy.cover
-    return cover is not None and _follows(later, earlier.reaches, cover.last_paid_on)
+def is_past_grace(tenancy: Tenancy, today: date, policy: Policy) -> bool:
+    """Whether GraceDays have passed since its payments ran out."""
+    if policy.grace_days is None or tenancy.cover is None or is_history(tenancy):
+        return False
+    return (today - tenancy.cover.paid_until).days > policy.grace_days
+
+
+def uncancelled(tenancy: Tenancy) -> list[Term]:
+    """Its terms, less those that were called off: they end before they start."""
+    return [term for term in tenancy.terms if last_day_of(term) >= term.starts_on]
+
+
+def last_day_of(term: Term) -> date:
+    before_next = term.replaced_on - _DAY if term.replaced_on else date.max
+    return min(term.ends_on or date.max, before_next)
 
 
 def _by_lease(tenancy: Tenancy, today: date) -> State:
-    terms = _uncancelled(tenancy)
+    terms = uncancelled(tenancy)
     begun = [term for term in terms if term.starts_on <= today]
-    if begun and today <= _last_day(begun[-1]):
+    if begun and today <= last_day_of(begun[-1]):
         return "holds"
     if len(begun) == len(terms):
         return "moved out"
-    if tenancy.last_paid_on is None:
-        return "upcoming"
-    if not begun:
-        return "holds"
-    is_paid_ahead = tenancy.last_paid_on > _last_day(begun[-1]) and balance_of(tenancy, today) < 0
-    return "holds" if is_paid_ahead else "upcoming"
+    ended_on = last_day_of(begun[-1]) if begun else date.min
+    has_deposit = (tenancy.deposit_on or date.min) > ended_on
+    has_paid = (tenancy.last_paid_on or date.min) > ended_on
+    to_come = any(payment.on > today for payment in tenancy.post_dated if payment.amount)
+    is_paid_ahead = has_paid and (not begun or to_come or balance_of(tenancy, today) < 0)
+    return "holds" if has_deposit or is_paid_ahead else "upcoming"
 
 
-def _by_payments(
-    tenancy: Tenancy, marks: Marks, spans: Iterable[Span], today: date, policy: Policy
-) -> Standing:
-    cover, last_day = tenancy.cover, leaves_on(tenancy)
-    if last_day and today > last_day:
-        return Standing(tenancy, "moved out")
-    if cover is None:
-        return Standing(tenancy, "waiting")
-    if _is_history(cover, marks):
-        return Standing(tenancy, "history")
-    if marks.ending and not marks.ending.is_undone_by(cover):
-        return Standing(tenancy, marks.ending.reason)
-
-    successors = [
-        span
-        for span in spans
-        if span.tenant_id != tenancy.tenant_id
-        and _follows(span, cover.paid_until, cover.last_paid_on)
-    ]
-    successor = min(successors, key=lambda span: (not span.has_arrived, span.begins), default=None)
-    relet_to = successor.tenant_id if successor else None
-    days_late = (today - cover.paid_until).days
-    if days_late > 0 and successor and successor.has_arrived:
-        return Standing(tenancy, "re-let", relet_to)
-    if policy.grace_days is not None and days_late > policy.grace_days:
-        return Standing(tenancy, "lapsed")
-    return Standing(tenancy, "holds", relet_to)
-
-
-def _follows(span: Span, end: date, after: date) -> bool:
-    """Whether `span` takes over from a tenancy that ends on `end`, rather than sharing it."""
-    return span.begins > after and (end - span.begins).days <= RECENT_DAYS and span.reaches > end
-
-
-def _is_history(cover: Cover, marks: Marks) -> bool:
-    return not cover.has_fresh and not marks.sitting
-
-
-def _uncancelled(tenancy: Tenancy) -> list[Term]:
-    """A Lease that ends before it starts was called off."""
-    return [term for term in tenancy.terms if _last_day(term) >= term.starts_on]
-
-
-def _last_day(term: Term) -> date:
-    before_next = term.replaced_on - timedelta(days=1) if term.replaced_on else date.max
-    return min(term.ends_on or date.max, before_next)
+def _by_payments(tenancy: Tenancy, today: date, policy: Policy) -> State:
+    cover, successor = tenancy.cover, tenancy.successor
+    if today > (leaves_on(tenancy) or date.max):
+        return "moved out"
+    if cover is None and tenancy.deposit_at is None:
+        return "waiting"
+    if is_history(tenancy):
+        return "history"
+    if ending := tenancy.standing_ending:
+        return ending.reason
+    if cover and successor and cover.paid_until < today and successor.arrives_on <= today:
+        return "re-let"
+    return "lapsed" if is_past_grace(tenancy, today, policy) else "holds"

@@ -6,11 +6,12 @@ from decimal import Decimal
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
-from afterwrite.rentals.items import RECENT_DAYS, Payment
+from afterwrite.rentals.items import RECENT_DAYS, Payment, period_length
 from afterwrite.rentals.rules import month_before
 from afterwrite.rentals.rules.balance import balance_of, rent_due, unpaid
-from afterwrite.rentals.rules.occupancy import Standing, leaves_on
+from afterwrite.rentals.rules.occupancy import Standing, leaves_on, turning_days
 from afterwrite.rentals.rules.tenancy import Cover, Tenancy
+from afterwrite.rentals.rules.tenant import Deferral
 from afterwrite.rentals.settings import Policy
 
 _LONG_ENOUGH_FOR_A_MONTHS_NOTICE = 60
@@ -28,20 +29,41 @@ class Due(NamedTuple):
     balance: Decimal | None = None
 
 
-def texts_due(standing: Standing, today: date, policy: Policy) -> list[Due]:
-    """After missed runs only the latest goes: of a due date's reminders, and of overdue texts."""
+def texts_due(
+    standing: Standing, today: date, policy: Policy, deferral: Deferral | None = None
+) -> list[Due]:
+    """The texts for today. After missed runs, that is the latest of each kind and due date."""
     latest = {
         due.due_on: due
         for due in _reminders(standing, today, today, policy)
         if due.text_on <= today
     }
-    return [*latest.values(), *_overdue(standing, today, policy)]
+    return [*latest.values(), *_overdue(standing, today, policy, deferral)]
 
 
 def next_reminder(standing: Standing, today: date, policy: Policy) -> date | None:
     """The first after today, if nothing more is paid."""
     reminders = _reminders(standing, today, today + timedelta(days=2 * 366), policy)
     return min((due.text_on for due in reminders if due.text_on > today), default=None)
+
+
+def next_look(standing: Standing, today: date, policy: Policy) -> date | None:
+    """The first day after today on which its state, its texts or its notes may change."""
+    tenancy = standing.tenancy
+    notice = timedelta(days=max([RECENT_DAYS, *policy.reminder_days]))
+    days = turning_days(tenancy, policy) | {payment.on for payment in tenancy.post_dated}
+    due_dates = [cover.paid_until] if (cover := _running_cover(standing)) else []
+    first_ahead = None
+    for debt in unpaid(tenancy, today) if tenancy.terms else ():
+        due_dates.append(debt.on)
+        if debt.on > today + notice:
+            first_ahead = debt.on
+            break
+    days |= {charge.on for charge in tenancy.charges if charge.amount < 0}
+    after = [timedelta(days=number) for number in (1, *policy.overdue_days, RECENT_DAYS + 1)]
+    days |= {day + later for day in due_dates for later in after}
+    days |= {due.text_on for due in _reminders(standing, today, first_ahead or today, policy)}
+    return min((day for day in days if day > today), default=None)
 
 
 def missed_dates(standing: Standing, today: date) -> list[date]:
@@ -76,6 +98,16 @@ def earns_receipt(payment: Payment, today: date) -> bool:
     return payment.amount > 0 and (is_running or is_recent(payment.paid_on, today))
 
 
+def post_dated_due(standings: Iterable[Standing], today: date) -> list[tuple[str | None, str]]:
+    """The property and SK of each post-dated payment whose day has come lately."""
+    return [
+        (tenancy.property_id, payment.sort_key)
+        for tenancy in (standing.tenancy for standing in standings)
+        for payment in tenancy.post_dated
+        if payment.on <= today and is_recent(payment.on, today)
+    ]
+
+
 def is_recent(day: date, today: date) -> bool:
     return (today - day).days <= RECENT_DAYS
 
@@ -99,13 +131,13 @@ def _reminders(standing: Standing, today: date, until: date, policy: Policy) -> 
             yield Due("reminder", tenancy.property_id, cover.paid_until, day)
     if not tenancy.terms:
         return
-    last_due = until + timedelta(days=max(policy.reminder_days, default=0))
+    last_due = until + timedelta(days=max([RECENT_DAYS, *policy.reminder_days]))
     balance = balance_of(tenancy, today)
     rent_days = [rent.on for rent in rent_due(tenancy, last_due)]
     for debt in takewhile(lambda debt: debt.on <= last_due, unpaid(tenancy, today)):
         is_opening = tenancy.opening is not None and debt.on == tenancy.opening.on
         if debt.on >= today and not is_opening:
-            for day in _ours(_days_to_pay(debt.on, rent_days, policy), policy):
+            for day in _ours(_days_to_pay(tenancy, debt.on, rent_days, policy), policy):
                 yield Due("reminder", tenancy.property_id, debt.on, day, debt.amount, balance)
 
 
@@ -116,23 +148,35 @@ def _days_to_renew(cover: Cover, policy: Policy) -> list[date]:
     return [day for day in days if day > cover.set_on]
 
 
-def _days_to_pay(due_on: date, rent_days: list[date], policy: Policy) -> list[date]:
-    """A weekly tenant is not reminded of next week's rent on the day that this week's is due."""
+def _days_to_pay(
+    tenancy: Tenancy, due_on: date, rent_days: list[date], policy: Policy
+) -> list[date]:
     days = [due_on - timedelta(days=before) for before in policy.reminder_days]
+    if due_on in rent_days:
+        term = [term for term in tenancy.terms if term.starts_on <= due_on][-1]
+        period = period_length(term.every)
+        if (
+            period.days + 30 * period.months + 365 * period.years
+            >= _LONG_ENOUGH_FOR_A_MONTHS_NOTICE
+        ):
+            days = list({*days, month_before(due_on)})
     if due_on not in rent_days[1:]:
         return days
+    # A weekly tenant is not reminded of next week's rent on the day that this week's is due.
     previous = rent_days[rent_days.index(due_on) - 1]
     return [day for day in days if day > previous] or sorted(days)[-1:]
 
 
-def _overdue(standing: Standing, today: date, policy: Policy) -> list[Due]:
+def _overdue(
+    standing: Standing, today: date, policy: Policy, deferral: Deferral | None
+) -> list[Due]:
     """One text at most, which names the whole balance."""
     tenancy = standing.tenancy
     reasons = [
         (text_on, due_on)
         for due_on in missed_dates(standing, today)
         for text_on in _ours((due_on + timedelta(days=n) for n in policy.overdue_days), policy)
-        if 0 <= (today - text_on).days <= _MOST_DAYS_MISSED
+        if text_on <= today and _days_missed(text_on, today, deferral) <= _MOST_DAYS_MISSED
     ]
     if not reasons:
         return []
@@ -140,6 +184,14 @@ def _overdue(standing: Standing, today: date, policy: Policy) -> list[Due]:
     balance = balance_of(tenancy, today) if tenancy.terms else None
     owed = balance if balance and balance > 0 else None
     return [Due("overdue", tenancy.property_id, due_on, text_on, owed, owed)]
+
+
+def _days_missed(text_on: date, today: date, deferral: Deferral | None) -> int:
+    """Days of deferral do not count."""
+    deferred = 0
+    if deferral:
+        deferred = (min(deferral.until or today, today) - max(deferral.since, text_on)).days
+    return (today - text_on).days - max(deferred, 0)
 
 
 def _months_notice(cover: Cover) -> date:

@@ -5,54 +5,22 @@ without reading the others, and it does not depend on today's date.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
-from itertools import zip_longest
+from itertools import count, takewhile
+from typing import Literal
 
-from pydantic import Field
+from dateutil.relativedelta import relativedelta
 
 from afterwrite.core.items import Model
-from afterwrite.rentals.items import Charge, Lease, Payment, Period
+from afterwrite.rentals.items import Lease, Payment, period_length
 from afterwrite.rentals.rules import month_after
+from afterwrite.rentals.rules.filed import Filed
 from afterwrite.rentals.settings import Policy
 
-
-class Filed(Model):
-    """The latest version of one of the owner's items, with what we know of how it came."""
-
-    tenant_id: str
-    sort_key: str = Field(alias="paymentKey")
-    version: str
-    payment: Payment | None = None
-    lease: Lease | None = None
-    charge: Charge | None = None
-    counts: bool = True  # False for a payment whose money did not arrive
-    since: int = 0  # when it first counted with its present end, in epoch seconds
-    stale: bool = False  # its dates were long past when it was first seen
-    imported: bool = False
-    ours: bool = False  # inserted after the adoption
-    adopted: bool = False  # found in the table, and made before the adoption
-    unheard: bool = False  # found in the table, and no stream record has brought it
-    sample: bool = False  # its record did not come from the Tenants table's stream
-    inherited: bool = True  # filed by a release in which every unpaid lease lapsed
-
-    @property
-    def source(self) -> Payment | Lease | Charge | None:
-        """None for a payment that has never been readable."""
-        return self.payment or self.lease or self.charge
-
-    @property
-    def paid(self) -> Payment | None:
-        return self.payment if self.counts else None
-
-
-class Renewal(Model):
-    """The latest payments that, when they were made, reached into the future."""
-
-    at: int = 0  # epoch seconds
-    on: date = date.min
-    until: date = date.min
+# An app may write the statuses itself just after a payment, and get them wrong.
+_SECONDS_EXCUSED_BY_A_PAYMENT = 600
 
 
 class Cover(Model):
@@ -62,11 +30,10 @@ class Cover(Model):
     set_on: date  # the paidOn of the first payment that reached `paid_until`
     first_paid_on: date
     last_paid_on: date
-    renewal: Renewal = Renewal()
+    # The latest time and day of a payment that, when it was made, reached into the future.
+    renewed_at: int = 0
+    renewed_on: date = date.min
     has_fresh: bool = True  # a payment that is not stale
-    has_stale: bool = False
-    inherited: bool = False
-    adopted: bool = False  # all of them
     notify_on: date | None = None  # only for a tenant who is known by nothing else
 
 
@@ -74,20 +41,66 @@ class Term(Model):
     """A Lease with rent, as later Leases and move-outs leave it."""
 
     rent: Decimal
-    every: Period
+    every: str
     starts_on: date
+    first_due_on: date
+    day_of_month: int
     ends_on: date | None = None
     replaced_on: date | None = None
+    moved_out: bool = False
+
+    def due_dates(self) -> Iterator[date]:
+        """Without end. Each is counted from the first, so the 31st comes back."""
+        period = period_length(self.every)
+        same_day = relativedelta() if period.days else relativedelta(day=self.day_of_month)
+        for number in count():
+            yield self.first_due_on + (period * number + same_day)
 
 
 class Debt(Model):
+    """An amount on a day."""
+
     on: date
     amount: Decimal
+
+
+class Dated(Debt):
+    """A payment that the tenancy must know by itself. `amount` is its share of the balance."""
+
+    sort_key: str
 
 
 class MoveOut(Model):
     on: date
     at: int  # when it was recorded, in epoch seconds
+
+
+class Ending(Model):
+    """An end that the items do not show. It stands until a payment reaches into the future."""
+
+    reason: Literal["released", "lapsed"]
+    at: int
+
+
+class Past(Model):
+    """What earlier versions and the app's edits have left. Times are in epoch seconds."""
+
+    first_at: int | None = None  # of the first and the latest write to its items
+    last_at: int = 0
+    first_until: date | None = None  # the earliest expiresOn of that first second
+    ending: Ending | None = None
+    lived_there: bool = False  # when a stale payment came, which keeps that from being history
+    was_set_active: bool = False  # the app has called its tenant Active
+    # The last edits that came while it held, and released nobody:
+    set_available_at: int = 0
+    set_not_active_at: int = 0
+
+
+class Successor(Model):
+    """The tenancy that takes over from one with payments alone."""
+
+    tenant_id: str
+    arrives_on: date
 
 
 class Tenancy(Model):
@@ -103,6 +116,32 @@ class Tenancy(Model):
     charges: tuple[Debt, ...] = ()
     paid: Decimal = Decimal(0)
     last_paid_on: date | None = None
+    paid_after_end: tuple[Dated, ...] = ()
+    credit_moved: Decimal = Decimal(0)  # from the tenant's other tenancies; negative if given
+    # With either:
+    deposit: Decimal = Decimal(0)
+    deposit_on: date | None = None
+    deposit_at: int | None = None  # of the latest that is not stale
+    post_dated: tuple[Dated, ...] = ()
+    unheard: tuple[Dated, ...] = ()  # payments that may have missed their receipt
+    unreadable: tuple[str, ...] = ()  # SKs
+    answered_at: int = 0  # a payment or move-out has answered any edit of a status until then
+    past: Past = Past()
+    # From the other tenancies at the property:
+    successor: Successor | None = None
+    rolls_until: date | None = None  # if its last Lease has rolled on; date.max for no end
+
+    @property
+    def is_empty(self) -> bool:
+        """Nothing of it counts any more."""
+        return not any((self.cover, self.terms, self.move_out, self.awaits_lease, self.deposit_on))
+
+    @property
+    def standing_ending(self) -> Ending | None:
+        """Its ending, unless a payment has undone that."""
+        ending = self.past.ending
+        taken_at = self.cover.renewed_at if self.cover else self.deposit_at or 0
+        return ending if ending and taken_at < ending.at else None
 
     def is_under_lease(self, payment: Payment) -> bool:
         """False for a payment that paid for the time before the first Lease."""
@@ -112,35 +151,62 @@ class Tenancy(Model):
 
     def is_in_balance(self, payment: Payment) -> bool:
         after_opening = self.opening is None or payment.paid_on > self.opening.on
-        return self.is_under_lease(payment) and after_opening
+        return self.is_under_lease(payment) and after_opening and not payment.deposit
 
 
 def tenancies_of(filed: Iterable[Filed], policy: Policy) -> list[Tenancy]:
-    """The same for any order of `filed`."""
+    """The tenancies that these items give by themselves, with no past and no neighbours."""
     grouped: dict[tuple[str, str], list[Filed]] = defaultdict(list)
     for each in filed:
         if each.source and each.counts:
             grouped[each.tenant_id, each.source.property_id].append(each)
-    tenancies = []
-    for (tenant_id, property_id), its_own in sorted(grouped.items()):
-        tenancy = _unpaid_tenancy(tenant_id, property_id, its_own)
-        for each in its_own:
-            tenancy = _with_payment(tenancy, each, policy)
-        tenancies.append(tenancy)
-    return tenancies
+    return [
+        rebuilt(Tenancy(tenant_id=tenant_id, property_id=property_id), its_own, policy)
+        for (tenant_id, property_id), its_own in sorted(grouped.items())
+    ]
 
 
-def with_payments(
-    tenancies: Iterable[Tenancy], payments: Iterable[Filed], policy: Policy
-) -> list[Tenancy]:
-    """What `tenancies_of` would give with these payments too. Each must be added only once."""
-    by_place = {(each.tenant_id, each.property_id or ""): each for each in tenancies}
-    for each in payments:
+def rebuilt(tenancy: Tenancy, filed: Iterable[Filed], policy: Policy) -> Tenancy:
+    """The tenancy with the same past, and with just these items, in any order."""
+    in_order = sorted(filed, key=lambda each: (each.since, each.sort_key))
+    leases = [(each.lease, each.since) for each in in_order if each.lease]
+    move_outs = [
+        MoveOut(on=lease.ends_on, at=at)
+        for lease, at in leases
+        if lease.rent is None and lease.ends_on
+    ]
+    terms = _terms([lease for lease, _ in leases], [move_out.on for move_out in move_outs])
+    openings = [
+        Debt(on=lease.opening_on, amount=lease.opening_balance or Decimal(0))
+        for lease, _ in leases
+        if lease.opening_on
+    ]
+    charges = sorted((each.charge.due_on, each.charge.amount) for each in in_order if each.charge)
+    before_lease = [each for each in move_outs if not terms or each.on < terms[0].starts_on]
+    left_at = (at for lease, at in leases if lease.moved_out or lease.rent is None)
+    unpaid = Tenancy(
+        tenant_id=tenancy.tenant_id,
+        property_id=tenancy.property_id,
+        move_out=max(before_lease, key=lambda each: (each.on, each.at), default=None),
+        awaits_lease=bool(charges) and not terms,
+        terms=terms,
+        opening=max(openings, key=lambda opening: opening.on, default=None),
+        charges=tuple(Debt(on=day, amount=amount) for day, amount in charges),
+        unreadable=tuple(sorted(each.sort_key for each in in_order if each.unreadable)),
+        answered_at=max(left_at, default=0),
+        past=tenancy.past,
+    )
+    return with_payments(unpaid, in_order, policy)
+
+
+def with_payments(tenancy: Tenancy, filed: Iterable[Filed], policy: Policy) -> Tenancy:
+    """Add payments that the tenancy does not have yet. Their order makes no difference."""
+    for each in filed:
         if each.paid:
-            place = each.tenant_id, each.paid.property_id
-            tenancy = by_place.get(place) or Tenancy(tenant_id=place[0], property_id=place[1])
-            by_place[place] = _with_payment(tenancy, each, policy)
-    return [by_place[place] for place in sorted(by_place)]
+            changes = _money(tenancy, each, each.paid, policy) | _listed(tenancy, each, each.paid)
+            answered_at = max(tenancy.answered_at, each.since + _SECONDS_EXCUSED_BY_A_PAYMENT)
+            tenancy = tenancy.model_copy(update=changes | {"answered_at": answered_at})
+    return tenancy
 
 
 def implied_tenancy(tenant_id: str, notify_on: date) -> Tenancy:
@@ -155,83 +221,83 @@ def implied_tenancy(tenant_id: str, notify_on: date) -> Tenancy:
     return Tenancy(tenant_id=tenant_id, cover=cover)
 
 
-def _unpaid_tenancy(tenant_id: str, property_id: str, filed: Sequence[Filed]) -> Tenancy:
-    in_order = sorted(filed, key=lambda each: (each.since, each.sort_key))
-    leases = [each.lease for each in in_order if each.lease]
-    move_outs = [
-        MoveOut(on=each.lease.ends_on, at=each.since)
-        for each in in_order
-        if each.lease and each.lease.rent is None and each.lease.ends_on
-    ]
-    terms = _terms(leases, [move_out.on for move_out in move_outs])
-    openings = [
-        Debt(on=lease.opening_on, amount=lease.opening_balance or Decimal(0))
-        for lease in leases
-        if lease.opening_on
-    ]
-    charges = sorted((each.charge.due_on, each.charge.amount) for each in filed if each.charge)
-    before_lease = [each for each in move_outs if not terms or each.on < terms[0].starts_on]
-    return Tenancy(
-        tenant_id=tenant_id,
-        property_id=property_id,
-        move_out=max(before_lease, key=lambda each: (each.on, each.at), default=None),
-        awaits_lease=bool(charges) and not terms,
-        terms=terms,
-        opening=max(openings, key=lambda opening: opening.on, default=None),
-        charges=tuple(Debt(on=day, amount=amount) for day, amount in charges),
-    )
-
-
 def _terms(leases: Sequence[Lease], move_outs: Sequence[date]) -> tuple[Term, ...]:
     """Of Leases that start on one day, the last in `leases` stands."""
-    by_start = {}
-    for lease in leases:
-        if lease.rent is not None and lease.starts_on:
-            ends = [day for day in move_outs if day >= lease.starts_on]
-            ends += [lease.ends_on] if lease.ends_on else []
-            by_start[lease.starts_on] = Term(
-                rent=lease.rent,
+    by_start = {its.starts_on: its for its in leases if its.starts_on and its.rent is not None}
+    terms: list[Term] = []
+    for start, lease in sorted(by_start.items()):
+        left = [day for day in move_outs if day >= start]
+        first_due_on = lease.first_due_on or start
+        day_of_month = first_due_on.day
+        if terms:
+            earlier = terms[-1] = terms[-1].model_copy(update={"replaced_on": start})
+            due_dates = takewhile(first_due_on.__ge__, earlier.due_dates())
+            if not period_length(earlier.every).days and first_due_on in due_dates:
+                day_of_month = earlier.day_of_month
+        terms.append(
+            Term(
+                rent=lease.rent or Decimal(0),
                 every=lease.every,
-                starts_on=lease.starts_on,
-                ends_on=min(ends, default=None),
+                starts_on=start,
+                first_due_on=first_due_on,
+                day_of_month=day_of_month,
+                ends_on=min(filter(None, [*left, lease.ends_on]), default=None),
+                moved_out=bool(left or lease.moved_out),
             )
-    starts = sorted(by_start)
-    return tuple(
-        by_start[start].model_copy(update={"replaced_on": next_start})
-        for start, next_start in zip_longest(starts, starts[1:])
-    )
+        )
+    return tuple(terms)
 
 
-def _with_payment(tenancy: Tenancy, filed: Filed, policy: Policy) -> Tenancy:
-    payment = filed.paid
-    if payment is None:
-        return tenancy
-    changes: dict[str, object] = {}
+def _money(tenancy: Tenancy, filed: Filed, payment: Payment, policy: Policy) -> dict[str, object]:
+    if payment.deposit:
+        times = (tenancy.deposit_at, None if filed.stale else filed.since)
+        return {
+            "deposit": tenancy.deposit + payment.amount,
+            "deposit_on": max(payment.paid_on, tenancy.deposit_on or date.min),
+            "deposit_at": max((at for at in times if at is not None), default=None),
+        }
     if tenancy.is_under_lease(payment):
-        changes["last_paid_on"] = max(payment.paid_on, tenancy.last_paid_on or date.min)
-        if tenancy.is_in_balance(payment):
-            changes["paid"] = tenancy.paid + payment.amount
-    elif payment.expires_on is None:
-        changes["awaits_lease"] = True
-    else:
-        cover = _cover_of(filed, payment.paid_on, payment.expires_on, policy)
-        changes["cover"] = _joined(tenancy.cover or cover, cover)
-    return tenancy.model_copy(update=changes)
+        return {
+            "last_paid_on": max(payment.paid_on, tenancy.last_paid_on or date.min),
+            "paid": tenancy.paid + payment.amount * tenancy.is_in_balance(payment),
+        }
+    if payment.expires_on is None:
+        return {"awaits_lease": True}
+    cover = _cover_of(filed, payment.paid_on, payment.expires_on, policy)
+    return {"cover": _joined(tenancy.cover or cover, cover)}
+
+
+def _listed(tenancy: Tenancy, filed: Filed, payment: Payment) -> dict[str, object]:
+    """The few payments that are kept one by one, as their own dates matter."""
+    is_in_balance = tenancy.is_in_balance(payment)
+    is_after_end = is_in_balance and payment.paid_on > (tenancy.terms[-1].ends_on or date.max)
+    is_owed_a_receipt = filed.ours and not filed.imported and payment.amount > 0
+    lists = {
+        "paid_after_end": is_after_end,
+        "post_dated": filed.post_dated,
+        "unheard": filed.unheard and is_owed_a_receipt and not filed.post_dated,
+    }
+    if not any(lists.values()):
+        return {}
+    new = Dated(on=payment.paid_on, amount=payment.amount * is_in_balance, sort_key=filed.sort_key)
+    return {
+        name: tuple(sorted([*getattr(tenancy, name), new], key=lambda its: (its.on, its.sort_key)))
+        for name, belongs in lists.items()
+        if belongs
+    }
 
 
 def _cover_of(filed: Filed, paid_on: date, expires_on: date, policy: Policy) -> Cover:
     made_on = max(paid_on, policy.day_of(filed.since))
-    renewal = Renewal(at=filed.since, on=made_on, until=expires_on)
+    renews = expires_on > made_on
     return Cover(
         paid_until=expires_on,
         set_on=paid_on,
         first_paid_on=paid_on,
         last_paid_on=paid_on,
-        renewal=renewal if expires_on > made_on else Renewal(),
+        renewed_at=filed.since if renews else 0,
+        renewed_on=made_on if renews else date.min,
         has_fresh=not filed.stale,
-        has_stale=filed.stale,
-        inherited=filed.inherited,
-        adopted=filed.adopted,
     )
 
 
@@ -242,13 +308,7 @@ def _joined(one: Cover, other: Cover) -> Cover:
         set_on=min(cover.set_on for cover in (one, other) if cover.paid_until == paid_until),
         first_paid_on=min(one.first_paid_on, other.first_paid_on),
         last_paid_on=max(one.last_paid_on, other.last_paid_on),
-        renewal=Renewal(
-            at=max(one.renewal.at, other.renewal.at),
-            on=max(one.renewal.on, other.renewal.on),
-            until=max(one.renewal.until, other.renewal.until),
-        ),
+        renewed_at=max(one.renewed_at, other.renewed_at),
+        renewed_on=max(one.renewed_on, other.renewed_on),
         has_fresh=one.has_fresh or other.has_fresh,
-        has_stale=one.has_stale or other.has_stale,
-        inherited=one.inherited or other.inherited,
-        adopted=one.adopted and other.adopted,
     )

@@ -1,1 +1,5 @@
-"""Keeps each tenant's and property's status in step with the payments."""
+"""Rentals' rules for the engine, all pure.
+
+A property's group decides its tenancies, and gives each to its tenant's group. Read in this order:
+`layout`, `records`, `properties`, `tenants`.
+"""

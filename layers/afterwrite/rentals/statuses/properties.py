@@ -1,167 +1,244 @@
-"""Decide a property's status. Nothing here reads or writes."""
+"""Decide a property: its tenancies, which go on to their tenants, and its status."""
 
-from collections.abc import Mapping, Sequence
-from datetime import date
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from itertools import groupby
 
-from afterwrite.core.items import Item
-from afterwrite.rentals.events import Announcement, lease_ended
-from afterwrite.rentals.items import has_status, is_set
-from afterwrite.rentals.ledger import Note, Summary
-from afterwrite.rentals.rules.occupancy import (
-    Ending,
-    Marks,
-    Span,
-    Standing,
-    State,
-    double_let,
-    span_of,
-    standing_of,
+from afterwrite.core.engine.facts import Fact, Group
+from afterwrite.core.engine.patches import Target
+from afterwrite.core.engine.rules import Dossier, Outcome
+from afterwrite.core.events import BusEvent
+from afterwrite.core.items import Model
+from afterwrite.core.table import Table
+from afterwrite.rentals.events import lease_ended
+from afterwrite.rentals.rules.edits import Edit
+from afterwrite.rentals.rules.filed import Step, steps_of
+from afterwrite.rentals.rules.neighbours import linked, span_of
+from afterwrite.rentals.rules.notes import Note, property_notes
+from afterwrite.rentals.rules.occupancy import Standing, standing_of, turning_days
+from afterwrite.rentals.rules.replay import (
+    Noted,
+    Replay,
+    advanced,
+    has_stale_payment,
+    is_new_payment,
 )
+from afterwrite.rentals.rules.tenancy import Tenancy
+from afterwrite.rentals.rules.tenant import Details
 from afterwrite.rentals.settings import Policy
-from afterwrite.rentals.statuses.accounts import Account
-from afterwrite.rentals.statuses.evidence import days_held_after_end, marks_for, with_former
-from afterwrite.rentals.statuses.review import Review, late_notes, summary_after, waiting_notes
+from afterwrite.rentals.statuses import layout
+from afterwrite.rentals.statuses.layout import DETAILS, DUE, LAPSE, pack, unpack
 
 
-def review_property(
-    home: Account, tenants: Mapping[str, Account], today: date, policy: Policy
-) -> Review:
-    """`tenants` need hold only those that `evidence.needs_the_tenant` asks for."""
-    stored = home.summary
-    marks = {
-        each.tenant_id: marks_for(each, home, tenants.get(each.tenant_id), today, policy)
-        for each in with_former(home)
-    }
-    spans = [span for t in home.tenancies if (span := span_of(t, marks[t.tenant_id], today))]
-    standings = [standing_of(t, marks[t.tenant_id], spans, today, policy) for t in home.tenancies]
-    endings = {tenant_id: Marks(ending=its.ending) for tenant_id, its in marks.items()}
-    marks = endings | {
-        each.tenancy.tenant_id: _with_lapse(marks[each.tenancy.tenant_id], each)
-        for each in standings
-    }
+class TenantsEdits(Model):
+    """The edits of a tenant's item, as their group gives them to each of their properties."""
 
-    is_held = any(each.holds for each in standings)
-    was_taken = _was_taken(home, marks, is_held, today, policy)
-    changes, taken = verdict(home.item, is_held, was_taken) if home.item else ({}, was_taken)
-    summary = summary_after(
-        home,
-        waiting_notes(home, standings)
-        + late_notes(standings, today)
-        + _double_let_notes(standings, spans, today),
-        marks={tenant_id: its for tenant_id, its in marks.items() if its != Marks()},
-        states={each.tenancy.tenant_id: each.state for each in standings},
-        taken=taken,
-        **_late_writes(stored, today),
-        made_unavailable=max(home.made_unavailable, stored.made_unavailable or "") or None,
-        to_tell=(),
-        to_announce=_announcements(home, standings, today),
+    tenant_id: str
+    edits: tuple[Edit, ...]
+
+
+class Property(Model):
+    """A property's summary. It leaves out the tenancies that are past, so they cost nothing."""
+
+    details: Details | None = None  # None while it has no item
+    deleted_at: int = 0
+    off_market_until: date | None = None
+    judged_until: int = 0
+    tenancies: tuple[Tenancy, ...] = ()
+    past_until: date | None = None  # no tenancy that is left out claims a later day
+    decided_on: date = date.min
+
+    @property
+    def is_shared(self) -> bool:
+        return bool(self.details and self.details.shared)
+
+    def standings(self, today: date, policy: Policy) -> list[Standing]:
+        return [standing_of(tenancy, today, policy) for tenancy in self.tenancies]
+
+    def notes(self, today: date, policy: Policy) -> list[Note]:
+        standings = self.standings(today, policy)
+        return list(property_notes(self.details, self.deleted_at, standings, today))
+
+
+def steps_in(fact: Fact, policy: Policy) -> list[Step]:
+    """The history of the payment, Lease or Charge that is filed as this fact."""
+    source = fact.source or {}
+    return steps_of(layout.tenant_in(source), source["SK"], fact.versions, policy)
+
+
+@dataclass(frozen=True)
+class PropertyRules:
+    table: Table
+    policy: Policy
+    today: date
+    most_versions: int = 20
+
+    def target(self, group_id: str) -> Target | None:
+        return layout.target_of(layout.property_group(group_id), self.table, self.policy)
+
+    def decide(self, dossier: Dossier) -> Outcome:
+        last = unpack(Property, dossier.summary or None)
+        opening = layout.opening_among(dossier.changed)
+        if not (last or opening):
+            return Outcome(summary="")
+        grown = None if dossier.must_recount or last is None else self._grown(last, dossier)
+        home = grown or self._recounted(dossier.group.id, dossier.all_facts())
+        known = {each.tenant_id: each for each in last.tenancies} if last and grown else {}
+        results = {
+            (layout.tenant_group(each.tenant_id), layout.tenancy_fact(each.property_id)): pack(each)
+            for each in home.tenancies
+            if each != known.get(each.tenant_id)
+        }
+        standings = home.standings(self.today, self.policy)
+        summary = _without_the_past(home, standings, self.today)
+        is_off = (home.off_market_until or date.min) >= self.today
+        is_off = is_off or bool(home.details and home.details.off_market)
+        is_taken = is_off or any(each.holds for each in standings)
+        due = layout.due_mark(self._next_look(summary), is_taken, self.today, self.policy)
+        return Outcome(
+            summary=pack(summary),
+            patch={"status": "NotAvailable" if is_taken else "Available", DUE: due},
+            results=results | self._lapses(dossier.group, standings),
+            events=opening.unsent if opening else self._ended(last, standings),
+            flagged=bool(dossier.group.id and summary.notes(self.today, self.policy)),
+        )
+
+    def _recounted(self, property_id: str, facts: Sequence[Fact]) -> Property:
+        """The property with all its tenancies, from all its facts."""
+        steps, noted, tenants_edits = [], [], {}
+        for fact in facts:
+            if fact.source and fact.key != DETAILS:
+                steps += steps_in(fact, self.policy)
+            elif fact.key.endswith(layout.TENANTS_EDITS) and fact.value:
+                given = TenantsEdits.model_validate_json(fact.value)
+                tenants_edits[given.tenant_id] = given.edits
+            elif fact.key.endswith((LAPSE, layout.EARLIER_ENDING)):
+                noted.append(Noted.model_validate_json(fact.value))
+        home = Property(**layout.details_in(facts))
+        replay = Replay(property_id, home.is_shared, tenants_edits, self.policy)
+        replay.play(steps, layout.edits_among(facts, self.policy), noted)
+        tenancies = (replay.tenancies[tenant_id] for tenant_id in sorted(replay.tenancies))
+        return home.model_copy(
+            update={
+                "tenancies": tuple(linked(tenancies, is_shared=home.is_shared)),
+                "off_market_until": replay.off_market_until,
+                "judged_until": replay.judged_until,
+            }
+        )
+
+    def _grown(self, home: Property, dossier: Dossier) -> Property | None:
+        """The summary with new payments added. None if only a recount can say what they mean."""
+        steps = []
+        for before, after in dossier.changed:
+            is_an_item = after.source and after.key != DETAILS
+            if before.versions or len(after.versions) != 1 or not is_an_item:
+                return None
+            steps += steps_in(after, self.policy)
+        if self.today < home.decided_on or not all(is_new_payment(step.filed) for step in steps):
+            return None
+        present = {each.tenant_id: each for each in home.tenancies}
+        steps.sort(key=lambda step: (step.at, step.tenant_id))
+        for (at, tenant_id), its in groupby(steps, lambda step: (step.at, step.tenant_id)):
+            tenancy = present.get(tenant_id) or _last_given(dossier, tenant_id)
+            payments = [step.filed for step in its if step.filed]
+            if at <= home.judged_until or at < tenancy.past.last_at:
+                return None
+            present[tenant_id] = advanced(tenancy, at, payments, None, self.policy)
+            if not self._leaves_the_past_alone(home, tenancy, present[tenant_id]):
+                return None
+            could_live_there = home.off_market_until or home.tenancies or home.past_until
+            if has_stale_payment(payments) and tenancy.past.was_set_active and could_live_there:
+                return None
+        tenancies = linked((present[key] for key in sorted(present)), is_shared=home.is_shared)
+        return home.model_copy(update={"tenancies": tuple(tenancies)})
+
+    def _leaves_the_past_alone(self, home: Property, before: Tenancy, after: Tenancy) -> bool:
+        """Whether this tenancy and those that the summary leaves out mean nothing to each other."""
+        was, now = span_of(before), span_of(after)
+        if now is None or home.past_until is None:
+            return True
+        if was is None:
+            return now.begins > home.past_until
+        return now.begins == was.begins and standing_of(before, self.today, self.policy).is_live
+
+    def _lapses(self, group: Group, standings: Sequence[Standing]) -> dict[tuple[Group, str], str]:
+        """File each new lapse as a fact, so that it outlives a change of GraceDays."""
+        tomorrow = self.policy.start_of(self.today + timedelta(days=1))
+        return {
+            (group, layout.tenants_fact(its.tenant_id, LAPSE)): pack(
+                Noted(
+                    reason="lapsed",
+                    at=tomorrow,
+                    tenant_id=its.tenant_id,
+                    paid_until=its.cover.paid_until,
+                )
+            )
+            for its in (each.tenancy for each in standings if each.state == "lapsed")
+            if its.cover and not its.standing_ending
+        }
+
+    def _ended(self, last: Property | None, standings: Sequence[Standing]) -> list[BusEvent]:
+        if last is None or not self.policy.event_bus_name:
+            return []
+        now = {each.tenancy.tenant_id: each for each in standings}
+        return [
+            event
+            for before in last.standings(last.decided_on, self.policy)
+            # A tenant who has no standing at all has been erased.
+            if before.holds and (after := now.get(before.tenancy.tenant_id)) and not after.holds
+            if (event := lease_ended(before.tenancy, after.state, self.today))
+        ]
+
+    def _next_look(self, home: Property) -> date | None:
+        """The job need look only when a tenancy's state changes, or the property's own."""
+        days = [
+            day
+            for standing in home.standings(self.today, self.policy)
+            for day in turning_days(standing.tenancy, self.policy)
+            if day > self.today
+            if standing_of(standing.tenancy, day, self.policy).state != standing.state
+        ]
+        if home.off_market_until and self.today <= home.off_market_until < date.max:
+            days.append(home.off_market_until + timedelta(days=1))
+        return min(days, default=None)
+
+
+def _last_given(dossier: Dossier, tenant_id: str) -> Tenancy:
+    """A tenancy that the summary leaves out, or else a new one."""
+    given = dossier.last_result(
+        layout.tenant_group(tenant_id), layout.tenancy_fact(dossier.group.id)
     )
-    to_tell = tuple(
-        sorted({*stored.to_tell, *_unknown_to_tenants(stored, summary, today)} - home.erased)
+    return unpack(Tenancy, given) or Tenancy(tenant_id=tenant_id, property_id=dossier.group.id)
+
+
+def _without_the_past(home: Property, standings: Sequence[Standing], today: date) -> Property:
+    """Keep the live tenancies, and any other that could take over from one of them."""
+    live = {each.tenancy.tenant_id for each in standings if each.is_live}
+    ends = (_end_of(each, today) for each in home.tenancies if each.tenant_id in live)
+    cutoff = today if home.is_shared else min([today, *ends])
+    kept, past_days = [], [home.past_until]
+    for tenancy in home.tenancies:
+        last_day = _last_day_claimed(tenancy)
+        if tenancy.tenant_id in live or (last_day and last_day >= cutoff):
+            kept.append(tenancy)
+        else:
+            past_days.append(last_day)
+    past_until = max(filter(None, past_days), default=None)
+    return home.model_copy(
+        update={"tenancies": tuple(kept), "past_until": past_until, "decided_on": today}
     )
-    ahead = summary.model_copy(update={"taken": taken or was_taken, "to_tell": to_tell})
-    return Review(home, standings, changes, summary, ahead if changes or to_tell else None)
 
 
-def verdict(item: Item, held: bool, taken: bool) -> tuple[Item, bool]:
-    """The changes to make, and whether it is then a lease that keeps the property unavailable."""
-    if has_status(item, "Available"):
-        return ({"status": "NotAvailable"}, True) if held else ({}, False)
-    if taken and not held and not is_set(item, "offMarket"):
-        return {"status": "Available"}, False
-    return {}, taken
+def _end_of(tenancy: Tenancy, today: date) -> date:
+    """The day that another tenancy must reach past, to take over from this one."""
+    if tenancy.cover and not (tenancy.terms and tenancy.terms[0].starts_on <= today):
+        return tenancy.cover.paid_until
+    return (tenancy.terms[-1].ends_on if tenancy.terms else None) or date.max
 
 
-def _with_lapse(marks: Marks, standing: Standing) -> Marks:
-    """A lapse is kept, so that it outlives a change of GraceDays."""
-    cover = standing.tenancy.cover
-    if standing.state != "lapsed" or cover is None:
-        return marks
-    if marks.ending and not marks.ending.is_undone_by(cover):
-        return marks
-    return marks.model_copy(update={"ending": Ending.of(cover, "lapsed")})
-
-
-def _was_taken(
-    home: Account, marks: Mapping[str, Marks], is_held: bool, today: date, policy: Policy
-) -> bool:
-    """Whether a lease, and not the owner, is why the property is unavailable, if it is."""
-    stored = home.summary
-    if home.item is None:
-        return stored.taken
-    # It may have been deleted and made again. A lease that has ended is then not why.
-    is_made_again = home.made_unavailable > (stored.made_unavailable or "")
-    if (stored.taken or stored.maybe_taken_on) and (is_held or not is_made_again):
-        return True
-    if any(its.sitting and tenant_id not in stored.states for tenant_id, its in marks.items()):
-        return True
-    if policy.adopted_at is None or stored.entries_when_seen is not None:
-        return False
-    # Nobody recorded why an adopted property is unavailable, so a lease that held is why.
-    then = min(today, policy.day_of(policy.adopted_at.timestamp()))
-    ends = {*home.named_ends, *(each.cover.paid_until for each in home.tenancies if each.cover)}
-    return is_held or any((then - end).days <= days_held_after_end(policy) for end in ends)
-
-
-def _late_writes(stored: Summary, today: date) -> dict[str, date | None]:
-    """The status that an overtaken writer may yet write. It is not to be taken for the owner's.
-
-    That write may land although it has landed before: the SDK repeats one whose reply was lost.
-    """
-    is_under_way, is_held = stored.unfinished and stored.taken, "holds" in stored.states.values()
-    may_take = stored.maybe_taken_on == today or (is_under_way and is_held)
-    may_free = stored.maybe_freed_on == today or (is_under_way and not is_held)
-    return {
-        "maybe_taken_on": today if may_take else None,
-        "maybe_freed_on": today if may_free else None,
-    }
-
-
-def _unknown_to_tenants(stored: Summary, summary: Summary, today: date) -> list[str]:
-    """Those whose standing may have changed in a way that their own records do not show.
-
-    A tenant's side may see a period that is already over before we do. It cannot then know
-    whether that was re-let, or undid an ending.
-    """
-    before, after = _unpaid_dates(stored, today), _unpaid_dates(summary, today)
-
-    def has_changed(tenant_id: str, state: State) -> bool:
-        expected = stored.states.get(tenant_id, None if state == "re-let" else state)
-        seen = stored.marks.get(tenant_id), before.get(tenant_id), expected
-        return seen != (summary.marks.get(tenant_id), after.get(tenant_id), state)
-
-    return [
-        tenant_id for tenant_id, state in summary.states.items() if has_changed(tenant_id, state)
-    ]
-
-
-def _unpaid_dates(summary: Summary, today: date) -> dict[str, tuple[date, date]]:
-    """Of each tenant whose paid period is over: its end, and their last payment."""
-    return {
-        each.tenant_id: (each.cover.paid_until, each.cover.last_paid_on)
-        for each in summary.tenancies or ()
-        if each.cover and each.cover.paid_until < today
-    }
-
-
-def _double_let_notes(standings: Sequence[Standing], spans: list[Span], today: date) -> list[Note]:
-    pair = double_let(standings, spans)
-    if pair is None or pair[0].reaches < today:
-        return []
-    until = None if pair[0].reaches == date.max else pair[0].reaches
-    return [Note(kind="doubleLet", tenant_ids=tuple(span.tenant_id for span in pair), day=until)]
-
-
-def _announcements(
-    home: Account, standings: Sequence[Standing], today: date
-) -> tuple[Announcement, ...]:
-    stored = home.summary
-    states = {each.tenancy.tenant_id: each.state for each in standings}
-    ended = [
-        lease_ended(before, states.get(before.tenant_id), today)
-        for before in stored.tenancies or ()
-        if stored.states.get(before.tenant_id) == "holds" != states.get(before.tenant_id)
-    ]
-    return tuple(
-        each for each in (*stored.to_announce, *ended) if each.detail["tenantId"] not in home.erased
-    )
+def _last_day_claimed(tenancy: Tenancy) -> date | None:
+    if (span := span_of(tenancy)) is None:
+        return None
+    paid_until = tenancy.cover.paid_until if tenancy.cover else None
+    return max(filter(None, (span.begins, span.reaches, paid_until, tenancy.rolls_until)))

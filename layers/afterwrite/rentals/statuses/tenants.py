@@ -1,192 +1,152 @@
-"""Decide a tenant's status and notifyOn. Nothing here reads or writes."""
+"""Decide a tenant: their status and notifyOn, and when the reminder job must look at them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import date
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
 
-from afterwrite.core.errors import BadRecord
+from afterwrite.core.engine.facts import Fact, Group
+from afterwrite.core.engine.patches import Target
+from afterwrite.core.engine.rules import Dossier, Outcome
 from afterwrite.core.items import Item
-from afterwrite.core.moments import epoch_seconds, read_date
+from afterwrite.core.moments import epoch_seconds
+from afterwrite.core.table import Table
 from afterwrite.rentals.events import rent_overdue
-from afterwrite.rentals.items import has_status, notify_on_of
-from afterwrite.rentals.ledger import Note
 from afterwrite.rentals.rules import month_after, month_before, schedule
-from afterwrite.rentals.rules.occupancy import Marks, Standing, standing_of
-from afterwrite.rentals.rules.tenancy import Filed, Renewal, Tenancy, implied_tenancy
+from afterwrite.rentals.rules.edits import Edit, own_notify_on
+from afterwrite.rentals.rules.notes import tenant_notes
+from afterwrite.rentals.rules.occupancy import Standing
+from afterwrite.rentals.rules.tenancy import Tenancy
+from afterwrite.rentals.rules.tenant import Deferral, Tenant, doubts_about, standings_of
 from afterwrite.rentals.settings import Policy
-from afterwrite.rentals.statuses.accounts import Account
-from afterwrite.rentals.statuses.evidence import (
-    marks_for,
-    released_cover,
-    stored_marks,
-    stored_spans,
-)
-from afterwrite.rentals.statuses.review import Review, late_notes, summary_after, waiting_notes
+from afterwrite.rentals.statuses import layout
+from afterwrite.rentals.statuses.layout import DUE, OPENING, TENANCIES, pack, unpack
+from afterwrite.rentals.statuses.properties import TenantsEdits
+
+_Results = dict[tuple[Group, str], str | None]
 
 
-@dataclass(frozen=True, kw_only=True)
-class TenantReview(Review):
-    homes: Mapping[str, Account]
-    # Properties that have yet to note an ending, which saving this review would hide, or a re-let,
-    # which they must know of to tell this tenant if it is undone.
-    homes_behind: list[str]
+@dataclass(frozen=True)
+class TenantRules:
+    table: Table
+    policy: Policy
+    today: date
+    # Only the reminder job announces rent as overdue, as a Lease may come just before its payment.
+    is_reminder_job: bool = False
+    most_versions: int = 1
 
+    def target(self, group_id: str) -> Target | None:
+        return layout.target_of(layout.tenant_group(group_id), self.table, self.policy)
 
-def review_tenant(
-    tenant: Account, homes: Mapping[str, Account], today: date, policy: Policy
-) -> TenantReview:
-    """Raises BadRecord for a tenant who has nothing but a notifyOn that cannot be read."""
-    standings = []
-    homes_behind = [
-        home.owner.id
-        for home in (homes[each.property_id or ""] for each in tenant.emptied)
-        if released_cover(home, tenant, today)
-    ]
-    for tenancy in tenant.tenancies:
-        home = homes[tenancy.property_id or ""]
-        known = _as_the_property_has_it(tenancy, home, today)
-        marks = marks_for(known, home, tenant, today, policy)
-        standings.append(standing_of(known, marks, stored_spans(home, today), today, policy))
-        was_holding = (
-            known in home.tenancies and home.summary.states.get(known.tenant_id) == "holds"
+    def decide(self, dossier: Dossier) -> Outcome:
+        last, today = unpack(Tenant, dossier.summary or None), self.today
+        opening = layout.opening_among(dossier.changed)
+        if not (last or opening):
+            return Outcome(summary="")
+        tenant = None if dossier.must_recount or last is None else _grown(last, dossier)
+        results: _Results = {}
+        if tenant is None:
+            facts = dossier.all_facts()
+            if all(fact.key != OPENING for fact in facts):  # they are being erased
+                return Outcome(summary="")
+            tenant, results = self._recounted(last or Tenant(id=dossier.group.id), facts)
+
+        standings = standings_of(tenant, today, self.policy)
+        doubts = doubts_about(tenant, standings, today, self.policy)
+        announces = standings if self.policy.event_bus_name and tenant.details else []
+        overdue = [event for each in announces if (event := rent_overdue(each, today))]
+        new = [event for event in overdue if event.id not in tenant.announced]
+        announced = (event.id for event in overdue if self.is_reminder_job or event not in new)
+        deferral = _deferral(tenant.deferral, bool(doubts), today)
+        tenant = tenant.model_copy(update={"deferral": deferral, "announced": tuple(announced)})
+        day = today if new and not self.is_reminder_job else self._next_look(tenant, standings)
+        due = layout.due_mark(day, any(each.holds for each in standings), today, self.policy)
+        return Outcome(
+            summary=pack(tenant),
+            patch=_statuses(tenant, standings) | {DUE: due},
+            results=results,
+            events=[*(opening.unsent if opening else ()), *(new if self.is_reminder_job else ())],
+            flagged=any(tenant_notes(tenant, standings, doubts, today)),
         )
-        is_newly_relet = was_holding and standings[-1].state == "re-let"
-        if is_newly_relet or marks.ending != stored_marks(known, home).ending:
-            homes_behind.append(home.owner.id)
 
-    has_paid = tenant.summary.has_paid or tenant.rows > 0
-    own_notify_on = _own_notify_on(tenant, today, policy) if has_paid else _bare(tenant, policy)
-    implied = _implied(tenant.owner.id, own_notify_on, standings, today, policy)
-    summary = summary_after(
-        tenant,
-        waiting_notes(tenant, standings)
-        + late_notes(implied if tenant.item else [], today)
-        + _awaiting_a_lease(tenant)
-        + _missed_receipts(tenant, today, policy),
-        has_paid=has_paid,
-        own_notify_on=own_notify_on if has_paid else None,
-    )
-    standings += implied
-    changes = _changes(tenant.item, standings, has_paid, policy) if tenant.item else {}
-    would_be_lost = "notifyOn" in changes and summary.own_notify_on != tenant.summary.own_notify_on
-    ahead = summary if would_be_lost else None
-    return TenantReview(
-        tenant, standings, changes, summary, ahead, homes=homes, homes_behind=homes_behind
-    )
+    def _recounted(self, last: Tenant, facts: Sequence[Fact]) -> tuple[Tenant, _Results]:
+        """The tenant from all their facts, and their edits for each of their properties."""
+        edits = layout.edits_among(facts, self.policy)
+        given = (fact.value for fact in facts if fact.key.startswith(TENANCIES))
+        tenancies = tuple(map(Tenancy.model_validate_json, given))
+        tenant = last.model_copy(
+            update={
+                "tenancies": tenancies,
+                "is_edited": any(edit.is_taken or edit.how != "insert" for edit in edits),
+                "resumed_at": max((edit.at for edit in edits if edit.how == "resume"), default=0),
+            }
+            | layout.details_in(facts)
+            | self._own_notify_on(edits, tenancies)
+        )
+        news = (
+            pack(TenantsEdits(tenant_id=last.id, edits=tuple(edits))) if tenant.is_edited else None
+        )
+        key = layout.tenants_fact(last.id, layout.TENANTS_EDITS)
+        return tenant, {(layout.property_group(its.property_id), key): news for its in tenancies}
 
+    def _own_notify_on(self, edits: Sequence[Edit], tenancies: Sequence[Tenancy]) -> Item:
+        first = min(
+            (its.past for its in tenancies), key=lambda its: its.first_at or 0, default=None
+        )
+        edit = own_notify_on(edits, first.first_at if first else None, self.policy)
+        day = edit.notify_on if edit else None
+        if day and first:
+            # One that the first payment accounts for is that payment's, and no tenancy of its own.
+            is_explained = first.first_until and month_before(first.first_until) == day
+            left_on = (
+                self.policy.day_of(e.at) for e in edits if e.changes_status and not e.is_taken
+            )
+            day = None if is_explained or any(on > month_after(day) for on in left_on) else day
+        problem = edit.notify_on_problem if edit and not first else None
+        return {"own_notify_on": day, "notify_on_problem": problem}
 
-def announcing_overdue(review: TenantReview, today: date) -> TenantReview:
-    """Only the daily job does this, so a Lease that comes just before its payment is not late."""
-    overdue = [event for each in review.standings if (event := rent_overdue(each, today))]
-    new = [event for event in overdue if event.id not in review.summary.announced_overdue]
-    conclusions = {
-        "announced_overdue": tuple(event.id for event in overdue),
-        "to_announce": (*review.summary.to_announce, *new),
-    }
-    return replace(review, summary=review.summary.model_copy(update=conclusions))
-
-
-def _changes(profile: Item, standings: Sequence[Standing], has_paid: bool, policy: Policy) -> Item:
-    changes: Item = {}
-    is_held = any(each.holds for each in standings)
-    if is_held != has_status(profile, "Active"):
-        changes["status"] = "Active" if is_held else "NotActive"
-    if not has_paid:
-        return changes  # any notifyOn is the owner's own
-    notify_on = schedule.notify_on(each.tenancy for each in standings)
-    if notify_on and notify_on != notify_on_of(profile, policy.time_zone):
-        changes["notifyOn"] = epoch_seconds(notify_on)
-    elif notify_on is None and "notifyOn" in profile:
-        changes["notifyOn"] = None
-    return changes
-
-
-def _as_the_property_has_it(tenancy: Tenancy, home: Account, today: date) -> Tenancy:
-    """The two sides may first see an item at different times. The property's sight decides."""
-
-    def dates(of: Tenancy) -> object:
-        cover = of.cover and (of.cover.paid_until, of.cover.last_paid_on)
-        return of.tenant_id, cover, of.move_out and of.move_out.on
-
-    for theirs in home.tenancies:
-        if dates(theirs) == dates(tenancy):
-            return tenancy.model_copy(update={"cover": theirs.cover, "move_out": theirs.move_out})
-    if tenancy.cover is None or tenancy.cover.paid_until >= today:
-        return tenancy
-    # Whether a period that is over undid an ending hangs on when it was entered. One that we found
-    # in the table does not say, so wait until the property has seen it, and tells us.
-    covers = (each.cover for each in home.tenancies if each.tenant_id == tenancy.tenant_id)
-    renewal = next((cover.renewal for cover in covers if cover), Renewal())
-    return tenancy.model_copy(
-        update={"cover": tenancy.cover.model_copy(update={"renewal": renewal})}
-    )
+    def _next_look(self, tenant: Tenant, standings: Sequence[Standing]) -> date | None:
+        """Today for as long as any text is due. So the job never has to say that it has looked."""
+        today, policy = self.today, self.policy
+        has_texts = any(
+            schedule.texts_due(its, today, policy, tenant.deferral) for its in standings
+        )
+        if has_texts or tenant.notify_on_problem or schedule.post_dated_due(standings, today):
+            return today
+        days = [schedule.next_look(standing, today, policy) for standing in standings]
+        paused_until = tenant.details.paused_until if tenant.details else None
+        if paused_until and today <= paused_until < date.max:
+            days.append(paused_until + timedelta(days=1))
+        return min(filter(None, days), default=None)
 
 
-def _bare(tenant: Account, policy: Policy) -> date | None:
-    """The notifyOn of an Active tenant who has never paid."""
-    profile = tenant.item or {}
-    if not has_status(profile, "Active") or profile.get("notifyOn") in (None, "", 0):
-        return None
-    try:
-        return read_date(profile["notifyOn"], policy.time_zone)
-    except ValueError as error:
-        raise BadRecord(f"notifyOn: {error}") from None
+def _grown(tenant: Tenant, dossier: Dossier) -> Tenant | None:
+    """The summary with its changed tenancies. None if the app's edits must be read again."""
+    tenancies = {layout.tenancy_fact(each.property_id): each for each in tenant.tenancies}
+    for _, after in dossier.changed:
+        now = unpack(Tenancy, after.value) if after.key.startswith(TENANCIES) else None
+        was = tenancies.get(after.key)
+        if now is None or (tenant.is_edited and (not was or _start_of(was) != _start_of(now))):
+            return None
+        tenancies[after.key] = now
+    return tenant.model_copy(update={"tenancies": tuple(tenancies[k] for k in sorted(tenancies))})
 
 
-def _own_notify_on(tenant: Account, today: date, policy: Policy) -> date | None:
-    """The notifyOn that a tenant had before their first payment, while it still means a lease."""
-    profile, filed = tenant.item or {}, tenant.filed or ()
-    is_active, notify_on = has_status(profile, "Active"), tenant.summary.own_notify_on
-    if not tenant.summary.has_paid:
-        was_seen = tenant.summary.entries_when_seen is not None
-        is_its_own = was_seen or not any(_is_the_old_systems(each, policy) for each in filed)
-        notify_on = notify_on_of(profile, policy.time_zone) if is_active and is_its_own else None
-    if notify_on is None:
-        return None
-    # One that any version of a payment accounts for is that payment's, and no lease.
-    ends = {*tenant.named_ends, *(each.payment.expires_on for each in filed if each.payment)}
-    is_explained = any(end and month_before(end) == notify_on for end in ends)
-    has_ended = not is_active and month_after(notify_on) < today
-    return None if is_explained or has_ended else notify_on
+def _start_of(tenancy: Tenancy) -> object:
+    return tenancy.past.first_at, tenancy.past.first_until
 
 
-def _is_the_old_systems(filed: Filed, policy: Policy) -> bool:
-    """Our first sight may come before the stream's, so a payment's own date may have to show it."""
-    if filed.payment is None or filed.ours or filed.imported or policy.adopted_at is None:
-        return False
-    return filed.payment.paid_on < policy.day_of(policy.adopted_at.timestamp())
+def _statuses(tenant: Tenant, standings: Sequence[Standing]) -> Item:
+    if tenant.notify_on_problem:
+        return {}  # a person has to say what it means
+    status = {"status": "Active" if any(each.holds for each in standings) else "NotActive"}
+    if not tenant.tenancies:
+        return dict(status)  # until they pay, any notifyOn is the app's own
+    day = schedule.notify_on(each.tenancy for each in standings)
+    return status | {"notifyOn": epoch_seconds(day) if day else None}
 
 
-def _implied(
-    tenant_id: str, notify_on: date | None, others: Sequence[Standing], today: date, policy: Policy
-) -> list[Standing]:
-    """The lease that a notifyOn stands for, unless Leases or payments have taken its place."""
-    if notify_on is None:
-        return []
-    tenancy = implied_tenancy(tenant_id, notify_on)
-    end = month_after(notify_on)
-    real = [each.tenancy for each in others if each.state != "history"]
-    is_renewed = any(each.cover and (each.cover.paid_until >= end or end < today) for each in real)
-    if is_renewed or any(each.terms for each in real):
-        return []
-    move_outs = (each.move_out for each in real if each.move_out and not each.cover)
-    tenancy = tenancy.model_copy(update={"move_out": next(move_outs, None)})
-    return [standing_of(tenancy, Marks(), [], today, policy)]
-
-
-def _awaiting_a_lease(tenant: Account) -> list[Note]:
-    waiting = (each for each in tenant.tenancies if each.awaits_lease)
-    return [Note(kind="awaitsLease", property_id=each.property_id) for each in waiting]
-
-
-def _missed_receipts(tenant: Account, today: date, policy: Policy) -> list[Note]:
-    """For recent payments whose records never came."""
-    notes = [note for note in tenant.summary.notes if note.kind == "missedReceipt"]
-    if tenant.filed is not None:
-        notes = [
-            Note(kind="missedReceipt", sort_key=each.sort_key, day=each.paid.paid_on)
-            for each in sorted(tenant.filed, key=lambda each: each.sort_key)
-            if each.paid and each.paid.amount and each.unheard and not each.imported
-            if policy.is_ours(policy.start_of(each.paid.paid_on))
-        ]
-    return [note for note in notes if tenant.item and schedule.is_recent(note.day or today, today)]
+def _deferral(last: Deferral | None, is_in_doubt: bool, today: date) -> Deferral | None:
+    is_running = last is not None and last.until is None
+    if is_in_doubt == is_running:
+        return last
+    return Deferral(since=last.since, until=today) if last and is_running else Deferral(since=today)

@@ -1,107 +1,95 @@
-"""The last look at the tables before a text goes, which also gives it its words."""
+"""The last look at the tables before a text goes, which also gives it its words.
+
+It is a dry run of the engine over the tenant's items, so a refund, a renewal or an edit counts
+although its record is still in the stream.
+"""
 
 import re
-from datetime import timedelta
+from datetime import date, timedelta
+from functools import partial
 
-from afterwrite.core.errors import BadRecord, TryAgain
-from afterwrite.core.items import Item, place_of
-from afterwrite.rentals.items import Payment, is_set, kind_of
-from afterwrite.rentals.ledger import Owner, filed_in
+from afterwrite.core.engine.run import Run
+from afterwrite.core.items import Item
+from afterwrite.rentals.items import is_set, tenant_key
+from afterwrite.rentals.ledger import looking
+from afterwrite.rentals.rules.filed import Filed
 from afterwrite.rentals.rules.schedule import earns_receipt
-from afterwrite.rentals.rules.tenancy import Filed
-from afterwrite.rentals.statuses.accounts import Account, from_summary, read_in_full, read_keys
-from afterwrite.rentals.statuses.changes import read_filed
-from afterwrite.rentals.statuses.updates import Updater
+from afterwrite.rentals.rules.tenant import doubts_about, standings_of
+from afterwrite.rentals.statuses import layout, records
 from afterwrite.rentals.tables import Rentals
-from afterwrite.rentals.texts.receipts import lease_paid_by, receipt_id, receipt_words
+from afterwrite.rentals.texts.receipts import receipt_id, receipt_of
 from afterwrite.rentals.texts.reminders import reminders_due
-from afterwrite.rentals.texts.wording import Writer
 from afterwrite.sms.last_check import NoLongerDue, Ready, TenantGone, Withheld
 from afterwrite.sms.records import Text
 
-_REFUNDED = "the payment was refunded, or did not arrive"
-
 
 def last_check(rentals: Rentals, text: Text) -> Ready:
-    """The table's word comes first here: a refund or a renewal may still be in the stream."""
-    tenant = Owner("tenant", text.tenant_id)
-    if text.kind != "receipt":
-        return _reminder(rentals, read_in_full(rentals, tenant, "prefer"), text)
-    if "paymentKey" in text.context:
-        return _receipt(rentals, tenant, text.context["paymentKey"], text.context["propertyId"])
-
-    # The first release's receipts do not name their payment.
-    account = read_in_full(rentals, tenant, "prefer")
-    profile = _profile(account)
-    for filed in account.filed or ():
-        if filed.payment and receipt_id(tenant.id, filed.sort_key) == text.id:
-            return _receipt(rentals, tenant, filed.sort_key, filed.payment.property_id)
-    if re.fullmatch("receipt-[0-9a-f]{24}", text.id):
-        raise NoLongerDue(_REFUNDED)
-    return Ready(profile.get("phone"))
-
-
-def _profile(tenant: Account) -> Item:
-    if tenant.item is None:
-        raise TenantGone
-    if is_set(tenant.item, "smsOptOut"):
-        raise Withheld("the tenant has opted out (smsOptOut)")
-    return tenant.item
-
-
-def _reminder(rentals: Rentals, tenant: Account, text: Text) -> Ready:
-    profile = _profile(tenant)
+    """Give the text's number and words, or raise Withheld with the reason why it must not go."""
     today = rentals.policy.today() + timedelta(days=int(text.context.get("daysAhead", 0)))
-    try:
-        (review,) = Updater(rentals, today).review_tenants([tenant])
-    except BadRecord:
-        raise NoLongerDue("the tenant's notifyOn cannot be read") from None
-    for due in reminders_due(rentals, review, today):
+    check = _receipt if text.kind == "receipt" else _reminder
+    return rentals.engine(today).derive(partial(check, rentals, text, today), is_dry=True)
+
+
+def _reminder(rentals: Rentals, text: Text, today: date, run: Run) -> Ready:
+    looking.check_tenants(rentals, run, [text.tenant_id])
+    phone, tenant = _phone(run, text), looking.tenant_in(run, text.tenant_id)
+    standings = standings_of(tenant, today, rentals.policy)
+    if doubts_about(tenant, standings, today, rentals.policy):
+        raise NoLongerDue("the tenant's texts are deferred; see afterwrite status")
+    for due in reminders_due(rentals, run, tenant, today):
         if due.text.id == text.id:
-            return Ready(profile.get("phone"), due.text.text, due.wording)
+            return Ready(phone, due.text.text, due.wording)
     raise NoLongerDue("the tenant has paid or left, or its day has passed")
 
 
-def _receipt(rentals: Rentals, tenant: Owner, sort_key: str, property_id: str) -> Ready:
-    """One request, unless the payment has moved or there is a balance to work out."""
-    filed_key, source_key = (
-        tenant.filed_key(tenant.id, sort_key),
-        tenant.item_key | {"SK": sort_key},
-    )
-    home_key, today = Owner("property", property_id).item_key, rentals.policy.today()
-    ours, theirs, _ = read_keys(
-        rentals, [tenant.summary_key, filed_key], [tenant.item_key, source_key, home_key]
-    )
-    account = from_summary(tenant, ours, theirs)
-    profile = _profile(account)
-    filed = filed_in(ours.get(place_of(filed_key)))
-    payment = _as_it_stands(rentals, theirs.get(place_of(source_key)), filed)
-    if payment.property_id != property_id:
-        return _receipt(rentals, tenant, sort_key, payment.property_id)
-    if not earns_receipt(payment, today):
-        raise NoLongerDue("the payment is of zero, or is over 31 days old and its period has ended")
-
-    if payment.expires_on is None or lease_paid_by(payment, account.tenancies):
-        account = read_in_full(rentals, tenant, "prefer")
-        is_same = any(f.sort_key == sort_key and f.paid == payment for f in account.filed or ())
-        if not is_same or sort_key in account.unreadable:
-            raise TryAgain("the payment changed while its balance was being read")
-    writer, home = Writer(rentals.wording, profile), theirs.get(place_of(home_key))
-    words = receipt_words(writer, payment, account.tenancies, home, today)
-    if words is None:
-        raise NoLongerDue("the payment has no expiresOn, and waits for a Lease")
-    wording = "leaseReceipt" if lease_paid_by(payment, account.tenancies) else "receipt"
-    return Ready(profile.get("phone"), words, wording)
-
-
-def _as_it_stands(rentals: Rentals, item: Item | None, filed: Filed | None) -> Payment:
-    if item and kind_of(item) == "Payment":
-        try:
-            filed = read_filed(item, rentals.policy, version="")
-        except ValueError:
-            raise NoLongerDue("the payment cannot be read until it is corrected") from None
-    elif filed and not filed.sample:  # a sample event's payment was never in the table
-        filed = None
+def _receipt(rentals: Rentals, text: Text, today: date, run: Run) -> Ready:
+    filed = _standing_alone(rentals, text, run) or _checked(rentals, text, run)
+    phone = _phone(run, text)
+    if filed is None and not re.fullmatch("receipt-[0-9a-f]{24}", text.id):
+        return Ready(phone)  # a sample event's, which has no payment
+    if filed and filed.unreadable:
+        raise NoLongerDue("the payment cannot be read until it is corrected")
     if filed is None or filed.paid is None:
-        raise NoLongerDue(_REFUNDED)
-    return filed.paid
+        raise NoLongerDue("the payment was refunded, or did not arrive")
+    if not earns_receipt(filed.paid, today):
+        raise NoLongerDue("the payment is of zero, or is over 31 days old and its period has ended")
+    if receipt := receipt_of(rentals, run, filed, today):
+        return Ready(phone, *receipt)
+    raise NoLongerDue("the payment waits for a Lease, or for its day")
+
+
+def _standing_alone(rentals: Rentals, text: Text, run: Run) -> Filed | None:
+    """In one request: the payment, if it is as it was filed and its receipt states no balance."""
+    if "paymentKey" not in text.context:
+        return None
+    home, sort_key = layout.property_group(text.context["propertyId"]), text.context["paymentKey"]
+    key, source = (
+        layout.tenants_fact(text.tenant_id, sort_key),
+        tenant_key(text.tenant_id) | {"SK": sort_key},
+    )
+    run.load(
+        [layout.tenant_group(text.tenant_id), home], [(home, key)], [(rentals.tenants, source)]
+    )
+    fact, item = run.fact(home, key), run.store.foreign(rentals.tenants, source)
+    is_as_filed = item and records.values_of(item, rentals.policy) == {(home, key): fact.value}
+    tenancies = looking.tenant_in(run, text.tenant_id).tenancies
+    has_no_lease = any(its.property_id == home.id and not its.terms for its in tenancies)
+    filed = looking.as_filed(rentals, [fact]) if is_as_filed and has_no_lease else []
+    return next((each for each in filed if each.paid and each.paid.expires_on), None)
+
+
+def _checked(rentals: Rentals, text: Text, run: Run) -> Filed | None:
+    """The payment, wherever it is now, with all the tenant's items brought up to date."""
+    looking.check_tenants(rentals, run, [text.tenant_id])
+    facts = looking.item_facts(run, text.tenant_id, looking.homes_of(run, text.tenant_id))
+    filed = looking.as_filed(rentals, (fact for _, fact in facts))
+    return next((its for its in filed if receipt_id(its.tenant_id, its.sort_key) == text.id), None)
+
+
+def _phone(run: Run, text: Text) -> object:
+    profile: Item | None = run.item(layout.tenant_group(text.tenant_id))
+    if profile is None:
+        raise TenantGone
+    if is_set(profile, "smsOptOut"):
+        raise Withheld("the tenant has opted out (smsOptOut)")
+    return profile.get("phone")

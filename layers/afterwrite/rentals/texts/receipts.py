@@ -1,74 +1,73 @@
 """Receipts. A payment has one, however often it is corrected."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import date
+from typing import NamedTuple
 
-from afterwrite.core.items import Item, digest
-from afterwrite.rentals.items import Payment
+from afterwrite.core.engine.run import Run
+from afterwrite.core.items import digest
+from afterwrite.rentals.ledger.looking import tenant_in
+from afterwrite.rentals.rules.filed import Filed
 from afterwrite.rentals.rules.schedule import earns_receipt
-from afterwrite.rentals.rules.tenancy import Filed, Tenancy
-from afterwrite.rentals.settings import Policy
-from afterwrite.rentals.statuses.changes import RentalsChange
-from afterwrite.rentals.statuses.tenants import TenantReview
+from afterwrite.rentals.rules.tenant import standings_of
+from afterwrite.rentals.statuses.layout import property_group, tenant_group
 from afterwrite.rentals.tables import Rentals
 from afterwrite.rentals.texts.wording import Writer
 from afterwrite.sms.records import Text
+
+
+class Receipt(NamedTuple):
+    words: str
+    wording: str
 
 
 def receipt_id(tenant_id: str, sort_key: str) -> str:
     return "receipt-" + digest(tenant_id, sort_key)
 
 
-def receipts_owed(
-    filed: Iterable[Filed], changes: Sequence[RentalsChange], today: date, policy: Policy
-) -> Iterator[Filed]:
-    """Of one tenant's latest versions: those that `changes` name, or that were waiting for them."""
-    ends_a_wait = any(
-        (change.own_item_of and change.is_insert) or (change.filed and change.filed.lease)
-        for change in changes
-    )
-    for each in filed:
-        own = [change for change in changes if change.filed and change.sort_key == each.sort_key]
-        if each.paid is None or each.imported or not (own or ends_a_wait):
-            continue
-        # Only its INSERT shows that an adopted or inherited payment is ours to thank for.
-        versions = [each, *(change.filed for change in own if change.filed)]
-        has_no_other_owner = policy.adopted_at is None and not each.inherited
-        is_ours = has_no_other_owner or any(version.ours for version in versions)
-        # Judged as of its writing, so that one whose record comes too late is listed as such.
-        written_on = min((policy.day_of(change.written_at) for change in own), default=today)
-        if is_ours and earns_receipt(each.paid, min(today, written_on)):
-            yield each
-
-
 def receipts_for(
-    rentals: Rentals, review: TenantReview, filed: Iterable[Filed], today: date
+    rentals: Rentals, run: Run, filed: Iterable[Filed], today: date, earned_on: date | None = None
 ) -> Iterator[Text]:
-    """Less those that must wait for their tenant, or for a Lease."""
-    tenant = review.account
+    """A text for each of these payments that earns one, as of `earned_on` or else today."""
     for each in filed:
-        if tenant.item is None or each.paid is None:
+        payment = None if each.imported or each.unreadable or not each.ours else each.paid
+        if payment is None or not earns_receipt(payment, earned_on or today):
             continue
-        writer, home = Writer(rentals.wording, tenant.item), review.homes[each.paid.property_id]
-        if words := receipt_words(writer, each.paid, tenant.tenancies, home.item, today):
+        if receipt := receipt_of(rentals, run, each, today):
+            context = {"paymentKey": each.sort_key, "propertyId": payment.property_id}
             yield Text(
                 id=receipt_id(each.tenant_id, each.sort_key),
                 kind="receipt",
                 tenant_id=each.tenant_id,
-                text=words,
-                context={"paymentKey": each.sort_key, "propertyId": home.owner.id},
+                text=receipt.words,
+                context=context | days_ahead(today, rentals),
             )
 
 
-def lease_paid_by(payment: Payment, tenancies: Iterable[Tenancy]) -> Tenancy | None:
-    own = (each for each in tenancies if each.property_id == payment.property_id)
-    return next((each for each in own if each.is_under_lease(payment)), None)
+def receipt_of(rentals: Rentals, run: Run, filed: Filed, today: date) -> Receipt | None:
+    """None while the payment waits: for its tenant, for its Lease, or for its day."""
+    payment, profile = filed.paid, run.item(tenant_group(filed.tenant_id))
+    if payment is None or profile is None or (filed.post_dated and payment.paid_on > today):
+        return None
+    writer, home = Writer(rentals.wording, profile), run.item(property_group(payment.property_id))
+    tenant = tenant_in(run, filed.tenant_id)
+    tenancies = (each.tenancy for each in standings_of(tenant, today, rentals.policy))
+    tenancy = next((its for its in tenancies if its.property_id == payment.property_id), None)
+
+    def simple(wording: str, day: date) -> Receipt:
+        return Receipt(writer.receipt(wording, payment, day, home), wording)
+
+    if payment.deposit:
+        return simple("deposit", payment.paid_on)
+    if tenancy is None or not tenancy.is_under_lease(payment):
+        return simple("receipt", payment.expires_on) if payment.expires_on else None
+    is_in_doubt = tenancy.rolls_until or any(its.unreadable for its in tenant.tenancies)
+    if is_in_doubt or not tenancy.is_in_balance(payment):
+        return simple("plainReceipt", payment.paid_on)
+    return Receipt(writer.lease_receipt(payment, tenancy, home, today), "leaseReceipt")
 
 
-def receipt_words(
-    writer: Writer, payment: Payment, tenancies: Iterable[Tenancy], home: Item | None, today: date
-) -> str | None:
-    """None for a payment that has no end and no Lease."""
-    if tenancy := lease_paid_by(payment, tenancies):
-        return writer.lease_receipt(payment, tenancy, home, today)
-    return writer.receipt(payment, payment.expires_on, home) if payment.expires_on else None
+def days_ahead(today: date, rentals: Rentals) -> dict[str, int]:
+    """Tells the last check that a text comes from a run for a future date."""
+    days = (today - rentals.policy.today()).days
+    return {"daysAhead": days} if days > 0 else {}

@@ -6,10 +6,14 @@ from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
+from afterwrite.core.engine.run import Run
 from afterwrite.core.items import Item, digest
 from afterwrite.rentals.rules.schedule import Due, texts_due
-from afterwrite.rentals.statuses.tenants import TenantReview
+from afterwrite.rentals.rules.tenant import Tenant, standings_of
+from afterwrite.rentals.settings import Policy
+from afterwrite.rentals.statuses.layout import property_group, tenant_group
 from afterwrite.rentals.tables import Rentals
+from afterwrite.rentals.texts.receipts import days_ahead
 from afterwrite.rentals.texts.wording import Writer, wording_of
 from afterwrite.sms.records import Text
 
@@ -20,18 +24,24 @@ class Reminder(NamedTuple):
     property_ids: list[str | None]
 
 
-def reminders_due(rentals: Rentals, review: TenantReview, today: date) -> Iterator[Reminder]:
-    """Texts that would read alike go as one, with their amounts added."""
-    tenant, policy = review.account, rentals.policy
-    if tenant.item is None:
+def dues_of(tenant: Tenant, today: date, policy: Policy) -> list[Due]:
+    """Each reason to text the tenant that day, whether or not their texts are deferred."""
+    standings = standings_of(tenant, today, policy)
+    return [due for each in standings for due in texts_due(each, today, policy, tenant.deferral)]
+
+
+def reminders_due(rentals: Rentals, run: Run, tenant: Tenant, today: date) -> Iterator[Reminder]:
+    """The texts for those reasons. Those that read alike go as one, with their amounts added."""
+    profile, policy = run.item(tenant_group(tenant.id)), rentals.policy
+    if profile is None:
         return
-    writer = Writer(rentals.wording, tenant.item)
+    writer = Writer(rentals.wording, profile)
 
     def home(due: Due) -> Item | None:
-        return review.homes[due.property_id].item if due.property_id else None
+        return run.item(property_group(due.property_id))
 
     alike: dict[tuple[str, str], list[Due]] = defaultdict(list)
-    for due in (due for each in review.standings for due in texts_due(each, today, policy)):
+    for due in dues_of(tenant, today, policy):
         without_amounts = due if due.amount is None else _with_amounts(due, [])
         alike[wording_of(due), writer.reminder(without_amounts, home(due))].append(due)
 
@@ -41,15 +51,15 @@ def reminders_due(rentals: Rentals, review: TenantReview, today: date) -> Iterat
         due = due if due.amount is None else _with_amounts(due, group)
         # No property is in the id, so that correcting a payment's property repeats no text.
         days = (due.due_on, due.text_on) if due.kind == "reminder" else (due.text_on,)
-        cause = (tenant.owner.id, *map(str, days))
+        cause = (tenant.id, *map(str, days))
         numbers[cause] += 1
         text = Text(
             id=f"{due.kind}-{digest(*cause, str(numbers[cause]))}",
             kind=due.kind,
-            tenant_id=tenant.owner.id,
+            tenant_id=tenant.id,
             text=writer.reminder(due, home(due)),
             can_wait=True,
-            context={"daysAhead": (today - policy.today()).days},  # of a run for another date
+            context=days_ahead(today, rentals),
         )
         yield Reminder(text, wording, [each.property_id for each in group])
 

@@ -7,7 +7,7 @@ digest of the name together with something else that a row may say of them.
 from collections.abc import Iterable, Sequence
 
 from afterwrite.core.items import by_place, digest, place_of
-from afterwrite.rentals.ledger import erasure_key
+from afterwrite.rentals.statuses.layout import erasure_key
 from afterwrite.rentals.tables import Rentals
 from afterwrite_cli.parts.rentals.importing.changes import Changes
 from afterwrite_cli.parts.rentals.importing.known import Known, tenant_id_for
@@ -35,7 +35,7 @@ def without_erased(
         for details in [(row.phone or _ANY_PHONE, _NO_PHONE, address_key(row.address))]
     }
     keys = {alias: erasure_key(alias) for aliases in strangers.values() for alias in aliases}
-    found = by_place(rentals.ledger.table.get_many(keys.values()))
+    found = by_place(rentals.ledger.get_many(keys.values()))
     marked = {alias for alias, key in keys.items() if place_of(key) in found}
     # An earlier release marked only the id, which a row gives if it spells the name the same way.
     named = {(name_key(row.tenant), row.phone) for row, its in strangers.items() if marked & {*its}}

@@ -1,0 +1,83 @@
+"""What the app has said of a status: each edit, and what was found before the first."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date
+from typing import Literal
+
+from afterwrite.core.events import BusEvent
+from afterwrite.core.items import Model
+from afterwrite.rentals.settings import Policy
+
+A_DAY = 86400  # in seconds
+
+
+class Edit(Model):
+    """One write of the app's to a tenant or a property."""
+
+    how: Literal[
+        "insert",
+        "status",  # it changed the status
+        "found",  # the same, but no record has shown it
+        "notifyOn",  # it changed only that
+        "resume",  # it changed only resumedAt
+        "first",  # not a write: the status when the stack first saw the item
+        "kept",  # not a write: a conclusion whose reasons are no longer filed
+    ]
+    at: int
+    is_taken: bool  # Active, or NotAvailable
+    stamp: int = 0  # ours, on the item that it changed
+    notify_on: date | None = None
+    notify_on_problem: str | None = None
+
+    @property
+    def changes_status(self) -> bool:
+        return self.how in ("status", "found")
+
+
+class Opening(Model):
+    """What the stack knew of a tenant or a property when it began their group."""
+
+    at: int
+    edits: tuple[Edit, ...] = ()
+    is_upgrade: bool = False  # then `edits` stands for every write until `at`
+    unsent: tuple[BusEvent, ...] = ()  # that an earlier release had yet to publish
+
+
+def edits_in_force(opening: Opening, recorded: Iterable[Edit], policy: Policy) -> list[Edit]:
+    """The opening's edits, and those of `recorded`, which are in order, that add to them."""
+    recorded = list(recorded)
+    explained = {(edit.stamp, edit.is_taken) for edit in recorded if edit.how == "status"}
+    edits = [e for e in recorded if e.how != "found" or (e.stamp, e.is_taken) not in explained]
+    if opening.is_upgrade:
+        return [*opening.edits, *(edit for edit in edits if edit.at > opening.at)]
+    # The opening's time is up to a second early.
+    if not opening.edits or any(e.how == "insert" and e.at <= opening.at + 1 for e in edits):
+        return edits
+    (first,) = opening.edits
+    edits = [edit for edit in edits if policy.is_ours(edit.at)]
+    earliest = next((edit for edit in edits if edit.changes_status), None)
+    if earliest and not earliest.stamp:  # the stack may have first looked after this edit
+        before = {"is_taken": not earliest.is_taken, "at": min(first.at, earliest.at - 1)}
+        first = first.model_copy(update=before)
+    return [first, *edits]
+
+
+def is_called_active(edits: Sequence[Edit], at: int) -> bool:
+    """Whether the app had a tenant Active then. With no notifyOn, we mend that within a day."""
+    said = [edit for edit in edits if edit.at <= at or edit.how == "first"]
+    last = next((edit for edit in reversed(said) if edit.how != "resume"), None)
+    return bool(last and last.is_taken and (last.notify_on or at - last.at <= A_DAY))
+
+
+def own_notify_on(edits: Sequence[Edit], first_item_at: int | None, policy: Policy) -> Edit | None:
+    """The edit that gave an Active tenant the notifyOn that they had before their first payment."""
+    latest, set_active_at = None, None
+    for edit in edits:
+        is_before = first_item_at is None or edit.at <= first_item_at
+        if edit.how != "resume" and (is_before or (edit.how == "first" and not policy.adopted_at)):
+            if edit.how != "notifyOn":
+                set_active_at = edit.at if edit.is_taken else None
+            # If the app sets the two apart, we may have mended the status in between.
+            was_set_active = set_active_at is not None and edit.at - set_active_at <= A_DAY
+            latest = edit if edit.is_taken or was_set_active else None
+    return latest

@@ -1,0 +1,226 @@
+"""Play one property's writes in the order of their times, to see what they leave.
+
+Each edit is judged by the tenancies as they were at its time. So the result depends on the writes
+alone, and never on when their records came or when a function looked.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from functools import partial
+from itertools import groupby, zip_longest
+
+from afterwrite.rentals.items import RECENT_DAYS
+from afterwrite.rentals.rules.edits import A_DAY, Edit, is_called_active
+from afterwrite.rentals.rules.filed import Filed, Step
+from afterwrite.rentals.rules.neighbours import linked
+from afterwrite.rentals.rules.occupancy import Standing, is_history, is_past_grace, standing_of
+from afterwrite.rentals.rules.tenancy import Ending, Tenancy, rebuilt, with_payments
+from afterwrite.rentals.settings import Policy
+
+# The order within one second.
+_ADDED, _FREED, _ITEMS, _TAKEN, _NOTED = range(5)
+
+_Event = tuple[int, int, Callable[[], None]]
+
+
+class Noted(Ending):
+    """A conclusion that is filed, as it must outlive its reasons: a change of GraceDays, say."""
+
+    tenant_id: str
+    paid_until: date | None = None  # if given, it applies only if the tenancy was paid until then
+
+
+def advanced(
+    tenancy: Tenancy,
+    at: int,
+    written: Sequence[Filed],
+    everything: Iterable[Filed] | None,
+    policy: Policy,
+) -> Tenancy:
+    """The tenancy after one second's writes. `everything` is needed unless all are new payments."""
+    past, day = tenancy.past, policy.day_of(at)
+    changes: dict[str, object] = {"last_at": at}
+    is_a_later_day = policy.day_of(past.last_at) < day
+    if is_a_later_day and is_past_grace(tenancy, day, policy) and not tenancy.standing_ending:
+        changes["ending"] = Ending(reason="lapsed", at=policy.start_of(day))
+    if past.first_at in (None, at):
+        ends = [past.first_until, *(each.payment.expires_on for each in written if each.payment)]
+        changes |= {"first_at": at, "first_until": min(filter(None, ends), default=None)}
+    if everything is None:
+        tenancy = with_payments(tenancy, written, policy)
+    else:
+        tenancy = rebuilt(tenancy, everything, policy)
+    if tenancy.cover and tenancy.cover.has_fresh and has_stale_payment(written):
+        changes["lived_there"] = True
+    return tenancy.model_copy(update={"past": past.model_copy(update=changes)})
+
+
+def has_stale_payment(written: Iterable[Filed]) -> bool:
+    return any(each.paid and each.stale and not each.paid.deposit for each in written)
+
+
+def is_new_payment(filed: Filed | None) -> bool:
+    """For the first version of an item: whether adding it is all that it takes."""
+    return bool(filed and filed.payment and not filed.unreadable)
+
+
+@dataclass
+class Replay:
+    """Call `play`, and then read `tenancies`, `off_market_until` and `judged_until`."""
+
+    property_id: str
+    is_shared: bool
+    tenants_edits: Mapping[str, Sequence[Edit]]
+    policy: Policy
+    tenancies: dict[str, Tenancy] = field(default_factory=dict)
+    off_market_until: date | None = None  # date.max while the app keeps it so
+    judged_until: int = 0  # a payment up to this time could change what an edit meant
+    _items: dict[str, dict[str, Filed]] = field(default_factory=lambda: defaultdict(dict))
+    _withdrawn_at: int | None = None  # by an edit that a payment or Lease may yet excuse
+    _was_added: bool = False
+
+    def play(self, steps: Iterable[Step], edits: Sequence[Edit], noted: Iterable[Noted]) -> None:
+        # Sorting is stable, so the steps of one item keep their order.
+        in_order = sorted(steps, key=lambda step: (step.at, step.tenant_id))
+        events: list[_Event] = [
+            (at, _ITEMS, partial(self._write, at, list(its)))
+            for at, its in groupby(in_order, lambda step: step.at)
+        ]
+        judged = [*self._of_the_property(edits), *self._of_the_tenants()]
+        judged += [(each.at, _NOTED, partial(self._note, each)) for each in noted]
+        self.judged_until = max((at for at, order, _ in judged if order != _ADDED), default=0)
+        for _, _, happen in sorted([*events, *judged], key=lambda event: event[:2]):
+            happen()
+        for tenant_id, its_edits in self.tenants_edits.items():
+            if tenant_id in self.tenancies and any(edit.is_taken for edit in its_edits):
+                self._mark(tenant_id, was_set_active=True)
+
+    def _of_the_property(self, edits: Sequence[Edit]) -> Iterator[_Event]:
+        for edit, following in zip_longest(edits, edits[1:]):
+            if edit.how == "insert":
+                yield edit.at, _ADDED, partial(self._added, edit)
+            elif edit.how == "first":
+                yield 0, _ADDED, partial(self._added, edit)
+                yield edit.at, _TAKEN, partial(self._first_seen, edit)
+            elif edit.how == "kept":
+                yield edit.at, _NOTED, partial(self._set_off_market, edit.is_taken)
+            elif not edit.is_taken:
+                yield edit.at, _FREED, partial(self._set_available, edit.at)
+            elif not (following and following.at == edit.at and not following.is_taken):
+                yield edit.at, _TAKEN, partial(self._set_not_available, edit.at)
+                yield edit.at + A_DAY, _NOTED, partial(self._a_day_after, edit.at)
+
+    def _of_the_tenants(self) -> Iterator[_Event]:
+        for tenant_id in self.tenants_edits:
+            for at in self._set_not_active_at(tenant_id):
+                yield at, _FREED, partial(self._set_not_active, tenant_id, at)
+
+    def _write(self, at: int, steps: Sequence[Step]) -> None:
+        for tenant_id, its in groupby(steps, lambda step: step.tenant_id):
+            items, written, only_adds = self._items[tenant_id], [], True
+            for step in its:
+                only_adds &= step.sort_key not in items and is_new_payment(step.filed)
+                items.pop(step.sort_key, None)
+                if step.filed:
+                    items[step.sort_key] = step.filed
+                    written.append(step.filed)
+            blank = Tenancy(tenant_id=tenant_id, property_id=self.property_id)
+            everything = None if only_adds else items.values()
+            tenancy = self.tenancies.get(tenant_id, blank)
+            self.tenancies[tenant_id] = advanced(tenancy, at, written, everything, self.policy)
+            if has_stale_payment(written) and self._seems_to_live_there(tenant_id, at):
+                self._mark(tenant_id, lived_there=True)
+                self._set_off_market(False)
+        is_within_a_day = self._withdrawn_at is not None and at - self._withdrawn_at <= A_DAY
+        if is_within_a_day and self._holders(at):
+            self._set_off_market(False)
+
+    def _seems_to_live_there(self, tenant_id: str, at: int) -> bool:
+        edits = self.tenants_edits.get(tenant_id, ())
+        if not is_history(self.tenancies[tenant_id]) or not is_called_active(edits, at):
+            return False
+        return self.off_market_until == date.max or bool(self._holders(at))
+
+    def _added(self, edit: Edit) -> None:
+        is_held_again = self._was_added and not self.off_market_until and self._holders(edit.at)
+        self._set_off_market(edit.is_taken and not is_held_again)
+        self._was_added = True
+
+    def _first_seen(self, edit: Edit) -> None:
+        """Nobody recorded why the property had this status, so the tenancies have to say."""
+        day, grace = self.policy.day_of(edit.at), self.policy.grace_days
+        if edit.is_taken:
+            ends = (its.cover.paid_until for its in self.tenancies.values() if its.cover)
+            days = RECENT_DAYS if grace is None else grace
+            if self._holders(edit.at) or any((day - end).days <= days for end in ends):
+                self._set_off_market(False)
+            elif self.off_market_until:
+                self._withdrawn_at = edit.at
+            return
+        for tenancy in (each.tenancy for each in self._holders(edit.at) if not each.is_by_lease):
+            its_edits = self.tenants_edits.get(tenancy.tenant_id, ())
+            was_not_active = any(its.how == "first" and not its.is_taken for its in its_edits)
+            if was_not_active and _is_over(tenancy, day):
+                self._mark(tenancy.tenant_id, ending=Ending(reason="released", at=edit.at))
+
+    def _set_available(self, at: int) -> None:
+        self._set_off_market(False)
+        holders = self._holders(at)
+        released = [each for each in holders if not each.is_by_lease and self._lets_go(each, at)]
+        for each in released:
+            self._mark(each.tenancy.tenant_id, ending=Ending(reason="released", at=at))
+        for each in [] if released else holders:
+            self._mark(each.tenancy.tenant_id, set_available_at=at)
+
+    def _lets_go(self, standing: Standing, at: int) -> bool:
+        """Whether setting the property Available then releases this tenancy."""
+        tenancy = standing.tenancy
+        taken_at = tenancy.cover.renewed_at if tenancy.cover else tenancy.deposit_at or 0
+        times = self._set_not_active_at(tenancy.tenant_id)
+        is_paired = any(abs(other - at) <= A_DAY and other > taken_at for other in times)
+        return is_paired or _is_over(tenancy, self.policy.day_of(at))
+
+    def _set_not_available(self, at: int) -> None:
+        if not self._holders(at):
+            self._set_off_market(True)
+            self._withdrawn_at = at
+
+    def _a_day_after(self, at: int) -> None:
+        """A Lease that was already there may take the property by starting."""
+        if self._withdrawn_at == at and self._holders(at + A_DAY):
+            self.off_market_until = self.policy.day_of(at)
+
+    def _set_not_active(self, tenant_id: str, at: int) -> None:
+        if any(each.tenancy.tenant_id == tenant_id for each in self._holders(at)):
+            self._mark(tenant_id, set_not_active_at=at)
+
+    def _note(self, noted: Noted) -> None:
+        tenancy = self.tenancies.get(noted.tenant_id)
+        if tenancy is None or tenancy.standing_ending:
+            return
+        if noted.paid_until in (None, tenancy.cover and tenancy.cover.paid_until):
+            self._mark(noted.tenant_id, ending=Ending(reason=noted.reason, at=noted.at))
+
+    def _set_off_market(self, is_off: bool) -> None:
+        self.off_market_until, self._withdrawn_at = date.max if is_off else None, None
+
+    def _set_not_active_at(self, tenant_id: str) -> list[int]:
+        edits = self.tenants_edits.get(tenant_id, ())
+        return [edit.at for edit in edits if edit.changes_status and not edit.is_taken]
+
+    def _holders(self, at: int) -> list[Standing]:
+        day = self.policy.day_of(at)
+        running = (each for each in self.tenancies.values() if not each.is_empty)
+        tenancies = linked(running, is_shared=self.is_shared)
+        return [its for each in tenancies if (its := standing_of(each, day, self.policy)).holds]
+
+    def _mark(self, tenant_id: str, **changes: object) -> None:
+        tenancy = self.tenancies[tenant_id]
+        past = tenancy.past.model_copy(update=changes)
+        self.tenancies[tenant_id] = tenancy.model_copy(update={"past": past})
+
+
+def _is_over(tenancy: Tenancy, day: date) -> bool:
+    return tenancy.cover is not None and tenancy.cover.paid_until < day

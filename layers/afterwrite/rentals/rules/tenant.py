@@ -1,0 +1,129 @@
+"""One tenant on one day, across all their tenancies: their credit, and any cause for doubt."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+from typing import Literal, NamedTuple
+
+from afterwrite.core.items import Model
+from afterwrite.rentals.rules import month_after
+from afterwrite.rentals.rules.balance import balance_of, credit_moves
+from afterwrite.rentals.rules.edits import A_DAY
+from afterwrite.rentals.rules.occupancy import Standing, standing_of
+from afterwrite.rentals.rules.tenancy import Tenancy, implied_tenancy
+from afterwrite.rentals.settings import Policy
+
+Cause = Literal["unreadable", "rolledOn", "mayHaveLeft", "paused"]
+
+
+class Details(Model):
+    """What the rules read of a tenant's or a property's own item, apart from its status."""
+
+    is_indexed: bool = True
+    off_market: bool = False
+    shared: bool = False
+    paused_until: date | None = None
+
+
+class Deferral(Model):
+    """The latest stretch of days in which a tenant's texts were deferred."""
+
+    since: date
+    until: date | None = None
+
+
+class Tenant(Model):
+    """A tenant's summary: all that their status and their texts follow from."""
+
+    id: str
+    details: Details | None = None  # None while they have no item
+    deleted_at: int = 0
+    tenancies: tuple[Tenancy, ...] = ()
+    own_notify_on: date | None = None  # from before their first payment
+    notify_on_problem: str | None = None
+    resumed_at: int = 0
+    is_edited: bool = False  # the app has done more than add them as NotActive
+    deferral: Deferral | None = None
+    announced: tuple[str, ...] = ()  # the ids of the RentOverdue events that still apply
+
+
+class Doubt(NamedTuple):
+    """A reason to chase a tenant no further."""
+
+    cause: Cause
+    property_id: str | None = None
+    sort_key: str | None = None
+    day: date | None = None  # since when; for a pause, until when
+
+
+def standings_of(tenant: Tenant, today: date, policy: Policy) -> list[Standing]:
+    """Each tenancy on that day, with the credit of those that have ended moved to the rest."""
+    standings = [standing_of(its, today, policy) for its in tenant.tenancies if not its.is_empty]
+    return _with_credit(standings, today) + _implied(tenant, standings, today, policy)
+
+
+def doubts_about(
+    tenant: Tenant, standings: Sequence[Standing], today: date, policy: Policy
+) -> list[Doubt]:
+    """While there is any, the tenant's reminders and overdue texts are deferred."""
+    doubts = [
+        Doubt("unreadable", tenancy.property_id or None, sort_key)
+        for tenancy in tenant.tenancies
+        for sort_key in tenancy.unreadable
+    ]
+    ends = {its.property_id: its.terms[-1].ends_on for its in tenant.tenancies if its.rolls_until}
+    for standing in standings:
+        tenancy = standing.tenancy
+        if tenancy.rolls_until and (standing.holds or balance_of(tenancy, today) > 0):
+            doubts.append(Doubt("rolledOn", tenancy.property_id, day=ends[tenancy.property_id]))
+    doubts += _may_have_left(tenant, standings, policy)
+    paused_until = tenant.details.paused_until if tenant.details else None
+    if paused_until and paused_until >= today:
+        doubts.append(Doubt("paused", day=paused_until))
+    return doubts
+
+
+def _may_have_left(
+    tenant: Tenant, standings: Sequence[Standing], policy: Policy
+) -> Iterator[Doubt]:
+    answered_at = max([tenant.resumed_at, *(its.answered_at for its in tenant.tenancies)])
+    endings = filter(None, (its.standing_ending for its in tenant.tenancies))
+    releases = [ending.at for ending in endings if ending.reason == "released"]
+    for tenancy in (each.tenancy for each in standings if each.holds):
+        # To leave one of two homes, the app has to set the tenant NotActive.
+        not_active_at = tenancy.past.set_not_active_at
+        is_explained = any(abs(not_active_at - at) <= A_DAY for at in releases)
+        edited_at = max(tenancy.past.set_available_at, 0 if is_explained else not_active_at)
+        if edited_at > answered_at:
+            yield Doubt("mayHaveLeft", tenancy.property_id, day=policy.day_of(edited_at))
+
+
+def _with_credit(standings: Sequence[Standing], today: date) -> list[Standing]:
+    leased = [each for each in standings if each.tenancy.terms]
+    ended = [each.tenancy for each in leased if each.state == "moved out"]
+    others = [each.tenancy for each in leased if each.state != "moved out"]
+    if not ended or len(leased) < 2:
+        return list(standings)
+    moved = {
+        tenancy.property_id: tenancy.model_copy(update={"credit_moved": amount})
+        for tenancy, amount in zip(ended + others, credit_moves(ended, others, today), strict=True)
+    }
+    return [
+        its._replace(tenancy=moved.get(its.tenancy.property_id, its.tenancy)) for its in standings
+    ]
+
+
+def _implied(
+    tenant: Tenant, others: Sequence[Standing], today: date, policy: Policy
+) -> list[Standing]:
+    """The tenancy that a notifyOn stands for, unless Leases or payments have taken its place."""
+    if tenant.own_notify_on is None:
+        return []
+    end = month_after(tenant.own_notify_on)
+    real = [each.tenancy for each in others if each.state != "history"]
+    is_renewed = any(each.cover and (each.cover.paid_until >= end or end < today) for each in real)
+    if is_renewed or any(each.terms for each in real):
+        return []
+    move_outs = (each.move_out for each in real if each.move_out and not each.cover)
+    tenancy = implied_tenancy(tenant.id, tenant.own_notify_on)
+    tenancy = tenancy.model_copy(update={"move_out": next(move_outs, None)})
+    return [standing_of(tenancy, today, policy)]

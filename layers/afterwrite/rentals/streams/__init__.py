@@ -1,1 +1,0 @@
-"""What each of the two stream functions does with a step of records."""
