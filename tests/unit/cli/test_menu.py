@@ -26,3 +26,29 @@ def test_each_listed_command_loads_with_its_own_help(command):
 
 def test_a_project_of_ones_own_has_no_part_whatever_its_functions_are_called():
     assert parts_among(["SendSms", "Api"]) == []
+
+
+INTERRUPTED_IN_A_DESTRUCTOR = """
+import time
+from afterwrite_cli import main
+
+class Dropped:
+    def __del__(self):
+        raise KeyboardInterrupt
+
+def command(*_, **__):
+    try:
+        Dropped()
+        time.sleep(20)
+    except KeyboardInterrupt:
+        print("stopped")
+
+main.Menu.main = command
+main.main()
+"""
+
+
+def test_a_ctrl_c_that_lands_in_a_destructor_still_stops_the_command():
+    command = [sys.executable, "-c", INTERRUPTED_IN_A_DESTRUCTOR]
+    process = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert (process.stdout, process.stderr) == ("stopped\n", "")
