@@ -1,4 +1,4 @@
-"""A local stack that the first release filled comes up whole on this code, and texts nobody again.
+"""A local stack that an earlier release filled comes up whole on this code, and texts nobody again.
 
 The release runs from its own tree, on this environment's libraries.
 """
@@ -16,7 +16,7 @@ from tests.e2e import writes
 from tests.e2e.local_stack import PARAMETERS, LocalStack, SpawningStack
 from tests.e2e.writes import home, payment, put, statuses, tenant
 
-RELEASE = "3d8248d"
+RELEASES = {"0.1.0": "3d8248d", "0.2.0": "b6cbd23"}
 PHONES = {name: f"+1303555010{n}" for n, name in enumerate(["Ada", "Bo", "Cy", "Di", "Ed", "Flo"])}
 REMINDER_DAY = "2091-02-15"
 CROWD = [f"u{number}" for number in range(320)]  # more than the release delivered to at once
@@ -112,19 +112,21 @@ def as_far_as(new, old):
     return new
 
 
-@pytest.fixture(scope="module")
-def upgrade(tmp_path_factory):
+@pytest.fixture(scope="module", params=RELEASES)
+def upgrade(request, tmp_path_factory):
+    release = RELEASES[request.param]
     tree, folder = tmp_path_factory.mktemp("release"), tmp_path_factory.mktemp("upgraded")
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=project.ROOT, capture_output=True)
+    archive = subprocess.run(["git", "archive", release], cwd=project.ROOT, capture_output=True)
     if archive.returncode:
-        pytest.skip(f"this checkout's history does not reach {RELEASE}")
+        pytest.skip(f"this checkout's history does not reach {release}")
     subprocess.run(["tar", "-x"], cwd=tree, input=archive.stdout, check=True)
     # The new command runs beside the release's template.yaml, which it must not take for its own.
     old, new = ReleasedStack(folder, cwd=tree), LocalStack(folder, cwd=tree)
     try:
         old.up(**PARAMETERS, Currency="USD")
-        assert "template" not in old.env, "this is not the release's code"
         fill_rentals(old)
+        stamps = [name for item in old.table("tenants").scan()["Items"] for name in item]
+        assert "afterwriteStatus" not in stamps, "this is not the release's code"
         fill_chat(old)
         paths = fill_api(old)
         before = SimpleNamespace(

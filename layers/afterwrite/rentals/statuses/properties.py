@@ -16,7 +16,7 @@ from afterwrite.rentals.rules.edits import Edit
 from afterwrite.rentals.rules.filed import Step, steps_of
 from afterwrite.rentals.rules.neighbours import linked, span_of
 from afterwrite.rentals.rules.notes import Note, property_notes
-from afterwrite.rentals.rules.occupancy import Standing, standing_of, turning_days
+from afterwrite.rentals.rules.occupancy import Standing, is_history, standing_of, turning_days
 from afterwrite.rentals.rules.replay import (
     Noted,
     Replay,
@@ -156,6 +156,8 @@ class PropertyRules:
     def _leaves_the_past_alone(self, home: Property, before: Tenancy, after: Tenancy) -> bool:
         """Whether this tenancy and those that the summary leaves out mean nothing to each other."""
         was, now = span_of(before), span_of(after)
+        if now and is_history(before):  # its stale payments may be of this very second
+            return False
         if now is None or home.past_until is None:
             return True
         if was is None:
