@@ -179,15 +179,6 @@ def get_across(wanted: Mapping[Table, Iterable[Item]]) -> dict[Table, list[Item]
     return {table: found[table.name] for table in wanted}
 
 
-def get_at_once(wanted: Mapping[Table, Iterable[Item]]) -> dict[Table, list[Item]] | None:
-    """As `get_across`, or None unless a single request takes every key and answers in full."""
-    found: dict[str, list[Item]] = {table.name: [] for table in wanted}
-    keys = _named_keys(wanted)
-    if len(keys) > _KEYS_A_REQUEST or (keys and _fetch_into(found, keys)):
-        return None
-    return {table: found[table.name] for table in wanted}
-
-
 def _named_keys(wanted: Mapping[Table, Iterable[Item]]) -> list[tuple[str, Item]]:
     distinct = {
         (table.name, frozenset(key.items())): (table.name, to_wire(key))

@@ -7,7 +7,7 @@ from typing import Any
 
 from afterwrite.core.engine import rows
 from afterwrite.core.engine.facts import Fact, Filing, Group, Version
-from afterwrite.core.engine.run import Engine, Run
+from afterwrite.core.engine.view import View
 from afterwrite.core.items import Item
 from afterwrite.core.table import Table
 
@@ -44,7 +44,7 @@ class Source:
             if fact.source and fact.value is not None and (group, fact.key) not in given
         ]
 
-    def recheck(self, run: Run, facts: Sequence[tuple[Group, Fact]]) -> list[Filing]:
+    def recheck(self, run: View, facts: Sequence[tuple[Group, Fact]]) -> list[Filing]:
         """Read these facts' source items, and give the filings that bring the facts up to date."""
         version = run.now
         items = self.table.get_many(fact.source for _, fact in facts if fact.source)
@@ -55,7 +55,7 @@ def version_for_a_scan(table: Table, *, is_dry: bool) -> str:
     """For the items of a scan that starts now: above every earlier write, and below every later."""
     if not is_dry:
         time.sleep(2)  # a version has whole seconds, and the clock's is taken a second early
-    return Run(Engine(table, {}), is_dry=is_dry).now
+    return View(table, {}, is_dry=is_dry).now
 
 
 def facts_among(items: Iterable[Item]) -> Iterator[tuple[Group, Fact]]:

@@ -9,24 +9,22 @@ A fact, the decisions that follow from it, and their results in other groups are
 transaction. Patches and events follow, and any repeat of the step finishes those that are behind.
 """
 
-import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from boto3.dynamodb.conditions import Key
 
 from afterwrite.core import events, statements
-from afterwrite.core.batching import chunked, in_parallel, with_backoff
+from afterwrite.core.batching import chunked, with_backoff
 from afterwrite.core.changes import version_at
-from afterwrite.core.deadline import pause
 from afterwrite.core.engine import rows
 from afterwrite.core.engine.facts import Fact, Filing, Group, Version, with_filings
 from afterwrite.core.engine.patches import Target, stamp_on
-from afterwrite.core.engine.rows import HEAD, Head, head_key, row_key
+from afterwrite.core.engine.rows import Head, head_key, row_key
 from afterwrite.core.engine.rules import Changed, Dossier, Outcome, Rules
-from afterwrite.core.engine.store import MOST_WRITES, Overtaken, Store
+from afterwrite.core.engine.store import MOST_WRITES, Overtaken
+from afterwrite.core.engine.view import View
 from afterwrite.core.items import Item, as_stored
 from afterwrite.core.table import Table
 
@@ -81,66 +79,14 @@ class Behind(NamedTuple):
         return self.target.differences(self.item, self.head.patch or {})
 
 
-class Run:
-    """One attempt at a step. It reads each item once, and sees its own writes."""
+class Run(View):
+    """One attempt at a step."""
 
     def __init__(self, engine: Engine, *, is_dry: bool) -> None:
-        self.engine, self.is_dry = engine, is_dry
-        self.store = Store(engine.table, is_dry=is_dry)
+        super().__init__(engine.table, engine.rules, is_dry=is_dry)
+        self.engine = engine
         self.reached: dict[Group, None] = {}  # a set that keeps its order
         self.changes: list[tuple[Group, Changed]] = []
-        self._queried: set[Group] = set()
-
-    @cached_property
-    def now(self) -> str:
-        """A version for what is read after this: lower than that of any later write."""
-        if self.is_dry:  # nothing is kept, so what is read may simply outrank all that is filed
-            return version_at(int(time.time()) + 1)
-        return self.engine.table.repair_version({"PK": "clock", "SK": "clock"})
-
-    def load(
-        self,
-        groups: Iterable[Group],
-        facts: Iterable[tuple[Group, str]] = (),
-        others: Iterable[tuple[Table, Item]] = (),
-    ) -> None:
-        """Read these groups' heads and items, these facts and any other items, together."""
-        ours, theirs = [row_key(*fact) for fact in facts], []
-        for group in groups:
-            ours.append(head_key(group))
-            theirs += [(target.table, target.key)] if (target := self._target(group)) else []
-        for table, key in others:
-            ours.append(key) if table == self.engine.table else theirs.append((table, key))
-        self.store.load(ours, theirs)
-
-    def load_whole(self, groups: Iterable[Group]) -> None:
-        """Read all the facts of these groups, side by side."""
-        due = [group for group in dict.fromkeys(groups) if group not in self._queried]
-        self.load(due)
-        in_parallel(self._query, due)
-
-    def head(self, group: Group) -> Head:
-        return rows.head_in(self.store.get(head_key(group)))
-
-    def item(self, group: Group) -> Item | None:
-        """The item of the app's that the group patches, as it was before this run."""
-        target = self._target(group)
-        return self.store.foreign(target.table, target.key) if target else None
-
-    def fact(self, group: Group, key: str) -> Fact:
-        return self._fact_in(group, key, self.store.get(row_key(group, key)))
-
-    def facts(self, group: Group, prefix: str = "") -> list[Fact]:
-        """The group's facts, or those whose keys start with `prefix`, in order of key."""
-        if not prefix:
-            self.load_whole([group])
-        elif group not in self._queried and self.store.stored(head_key(group)):
-            self.store.query(group.partition, prefix)
-        return [
-            self._fact_in(group, row["SK"], row)
-            for row in self.store.partition(group.partition)
-            if row["SK"] != HEAD and row["SK"].startswith(prefix)
-        ]
 
     def file(
         self, filings: Iterable[Filing], groups: Iterable[Group] = (), *, recount: bool = False
@@ -230,7 +176,7 @@ class Run:
 
         must_recount = recount or before.unfinished or before.summary is None
         dossier = Dossier(group, before.summary, changed, must_recount, all_facts, last_result)
-        outcome = self.engine.rules[group.kind].decide(dossier)
+        outcome = self.rules[group.kind].decide(dossier)
         results = self._results(group, outcome, waiting, only_changed=was_read_whole)
         head = self._stamped(group, _with_outcome(head, outcome))
         if not head.checksum and (not before.revision or changed) and outcome.patch is None:
@@ -247,7 +193,7 @@ class Run:
         for key, its in filings.items():
             before = self.fact(group, key)
             # Only a source item has a past. Anything else, such as a result, is simply replaced.
-            most = self.engine.rules[group.kind].most_versions if its[0].source else 1
+            most = self.rules[group.kind].most_versions if its[0].source else 1
             after = with_filings(before, map(_normalised, its), most)
             if after != before:
                 row = rows.row_item(group, after, head.revision) if after.versions else None
@@ -310,24 +256,6 @@ class Run:
 
     def _put_head(self, group: Group, head: Head) -> None:
         self.store.put(head_key(group), rows.head_item(group, head))
-
-    def _target(self, group: Group) -> Target | None:
-        return self.engine.rules[group.kind].target(group.id)
-
-    def _fact_in(self, group: Group, key: str, row: Item | None) -> Fact:
-        stored, head = self.store.stored(row_key(group, key)), self.store.stored(head_key(group))
-        if stored and head and stored["revision"] > head["revision"]:
-            raise Overtaken  # the row was read after a transaction, and the head before it
-        return rows.fact_in(key, row)
-
-    def _query(self, group: Group) -> None:
-        if head := self.store.stored(head_key(group)):
-            found = self.store.query(group.partition)
-            # DynamoDB may show a transaction's head a moment before its rows.
-            if sum(row["revision"] for row in found) - head["revision"] != head.get("checksum", 0):
-                pause(1)
-                self.store.query(group.partition)
-        self._queried.add(group)
 
 
 def _with_outcome(head: Head, outcome: Outcome) -> Head:
