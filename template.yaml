@@ -1140,11 +1140,18 @@ Resources:
             Action: ["dynamodb:BatchGetItem"]
             Resource: !If [CreateUsers, !GetAtt UsersTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingUsersTable}"]
           - Effect: Allow
-            Action: ["dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PartiQLInsert", "dynamodb:PartiQLUpdate"]
+            Action: ["dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PartiQLInsert", "dynamodb:PartiQLUpdate", "dynamodb:BatchWriteItem"]
             Resource: !If [CreateInbox, !GetAtt InboxTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingInboxTable}"]
           - Effect: Allow
-            Action: ["dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PartiQLInsert", "dynamodb:PartiQLUpdate"]
+            Action: ["dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PartiQLInsert", "dynamodb:PartiQLUpdate", "dynamodb:PutItem"]
             Resource: !If [CreateDeliveries, !GetAtt DeliveriesTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingDeliveriesTable}"]
+          # Notices for devices, to all but erased users.
+          - !If
+            - ServeChat
+            - Effect: Allow
+              Action: ["dynamodb:BatchGetItem"]
+              Resource: !If [CreateAccounts, !GetAtt AccountsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingAccountsTable}"]
+            - !Ref AWS::NoValue
           - Effect: Allow
             Action: ["sqs:SendMessage"]
             Resource: !GetAtt FanOutQueue.Arn
@@ -1168,13 +1175,7 @@ Resources:
           FAN_OUT_QUEUE: !Ref FanOutQueue
           EVENT_BUS_NAME: !Ref EventBusName
           ACCOUNTS_TABLE: !If [ServeChat, !If [CreateAccounts, !Ref AccountsTable, !Ref ExistingAccountsTable], ""]
-          AWS_ENDPOINT_URL_APIGATEWAYMANAGEMENTAPI: !If
-            - ServeChat
-            - !If
-              - OnAws
-              - !Sub https://${SocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/${SocketStage}
-              - !Sub ${EndpointUrl}/_aws/execute-api/${SocketApi}/${SocketStage}
-            - ""
+          HAS_DEVICES: !If [ServeChat, "true", ""]
       Events:
         Stream:
           Type: DynamoDB
@@ -1189,7 +1190,7 @@ Resources:
             FilterCriteria:
               Filters:
                 - Pattern: '{"dynamodb":{"Keys":{"SortKey":{"S":[{"prefix":"message_"}]}}}}'
-                - Pattern: '{"eventName":["INSERT","REMOVE"],"dynamodb":{"Keys":{"SortKey":{"S":["config",{"prefix":"member_"}]}}}}'
+                - Pattern: '{"dynamodb":{"Keys":{"SortKey":{"S":["config",{"prefix":"member_"}]}}}}'
 
   FanOutMessageRole:
     Type: AWS::IAM::Role
@@ -1212,19 +1213,6 @@ Resources:
               - Effect: Allow
                 Action: ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator", "dynamodb:ListStreams"]
                 Resource: !If [CreateChats, !GetAtt ChatsTable.StreamArn, !Ref ExistingChatsStreamArn]
-              # It tells open sockets who has joined or left, which spares the stream a second reader.
-              - !If
-                - ServeChat
-                - Effect: Allow
-                  Action: ["dynamodb:BatchGetItem", "dynamodb:UpdateItem"]
-                  Resource: !If [CreateAccounts, !GetAtt AccountsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingAccountsTable}"]
-                - !Ref AWS::NoValue
-              - !If
-                - ServeChat
-                - Effect: Allow
-                  Action: ["execute-api:ManageConnections"]
-                  Resource: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${SocketApi}/${SocketStage}/*/@connections/*
-                - !Ref AWS::NoValue
 
   FanOutMessageLogs:
     Type: AWS::Logs::LogGroup
@@ -1267,6 +1255,8 @@ Resources:
           DELIVERIES_TABLE: !If [CreateDeliveries, !Ref DeliveriesTable, !Ref ExistingDeliveriesTable]
           FAN_OUT_QUEUE: !Ref FanOutQueue
           EVENT_BUS_NAME: !Ref EventBusName
+          ACCOUNTS_TABLE: !If [ServeChat, !If [CreateAccounts, !Ref AccountsTable, !Ref ExistingAccountsTable], ""]
+          HAS_DEVICES: !If [ServeChat, "true", ""]
       Events:
         Queue:
           Type: SQS
@@ -1300,12 +1290,6 @@ Resources:
               - Effect: Allow
                 Action: ["dynamodb:BatchWriteItem"]
                 Resource: !If [CreateChats, !GetAtt ChatsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingChatsTable}"]
-              - Effect: Allow
-                Action: ["dynamodb:BatchWriteItem"]
-                Resource: !If [CreateInbox, !GetAtt InboxTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingInboxTable}"]
-              - Effect: Allow
-                Action: ["dynamodb:PutItem"]
-                Resource: !If [CreateDeliveries, !GetAtt DeliveriesTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingDeliveriesTable}"]
 
   ContinueFanOutLogs:
     Type: AWS::Logs::LogGroup
@@ -1509,7 +1493,7 @@ Resources:
     Type: AWS::Serverless::Function
     Condition: People
     Properties:
-      Description: Erases an account, a step at a time.
+      Description: Erases an account, a step at a time, and tells devices of a changed profile.
       FunctionName: !Sub ${AWS::StackName}-EraseAccount
       CodeUri: functions/erase_account
       Role: !GetAtt EraseAccountRole.Arn
@@ -1571,7 +1555,7 @@ Resources:
               - !If
                 - Chat
                 - Effect: Allow
-                  Action: ["dynamodb:GetItem", "dynamodb:Query", "dynamodb:BatchWriteItem"]
+                  Action: ["dynamodb:GetItem", "dynamodb:Query", "dynamodb:BatchWriteItem", "dynamodb:BatchGetItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem"]
                   Resource: !If [CreateChats, !GetAtt ChatsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingChatsTable}"]
                 - !Ref AWS::NoValue
               - !If
@@ -1583,7 +1567,7 @@ Resources:
               - !If
                 - Chat
                 - Effect: Allow
-                  Action: ["dynamodb:Query", "dynamodb:BatchWriteItem"]
+                  Action: ["dynamodb:Query", "dynamodb:BatchWriteItem", "dynamodb:PutItem"]
                   Resource: !If [CreateInbox, !GetAtt InboxTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingInboxTable}"]
                 - !Ref AWS::NoValue
               - !If
@@ -1595,7 +1579,7 @@ Resources:
               - !If
                 - Chat
                 - Effect: Allow
-                  Action: ["dynamodb:UpdateItem"]
+                  Action: ["dynamodb:UpdateItem", "dynamodb:BatchGetItem", "dynamodb:PutItem"]
                   Resource: !If [CreateDeliveries, !GetAtt DeliveriesTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingDeliveriesTable}"]
                 - !Ref AWS::NoValue
               - !If
@@ -1644,7 +1628,7 @@ Resources:
         - AllowCors
         - AllowOrigins: !Split [",", !Ref CorsOrigins]
           AllowMethods: [GET, POST, PUT, DELETE]
-          AllowHeaders: [authorization, content-type, idempotency-key, if-match]
+          AllowHeaders: [authorization, content-type, idempotency-key, if-match, if-none-match]
           ExposeHeaders: [etag]
           MaxAge: 3600
         - !Ref AWS::NoValue
@@ -1785,7 +1769,7 @@ Resources:
               - !If
                 - Chat
                 - Effect: Allow
-                  Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:UpdateItem"]
+                  Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:UpdateItem", "dynamodb:PutItem"]
                   Resource: !If [CreateInbox, !GetAtt InboxTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingInboxTable}"]
                 - !Ref AWS::NoValue
               - !If
@@ -1797,7 +1781,7 @@ Resources:
               - !If
                 - Chat
                 - Effect: Allow
-                  Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:PartiQLInsert", "dynamodb:PartiQLUpdate"]
+                  Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:PartiQLInsert", "dynamodb:PartiQLUpdate", "dynamodb:PutItem"]
                   Resource: !If [CreateDeliveries, !GetAtt DeliveriesTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingDeliveriesTable}"]
                 - !Ref AWS::NoValue
               - !If
@@ -1830,7 +1814,7 @@ Resources:
     Type: AWS::Serverless::Function
     Condition: ServeChat
     Properties:
-      Description: Copies each story to its author's friends.
+      Description: Copies each story to its author's friends, and takes a deleted one back.
       FunctionName: !Sub ${AWS::StackName}-FanOutStory
       CodeUri: functions/fan_out_story
       Role: !GetAtt FanOutStoryRole.Arn
@@ -1853,7 +1837,7 @@ Resources:
             DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
             FilterCriteria:
               Filters:
-                - Pattern: '{"eventName":["INSERT"],"dynamodb":{"Keys":{"PK":{"S":[{"prefix":"story#"}]}}}}'
+                - Pattern: '{"eventName":["INSERT","MODIFY"],"dynamodb":{"Keys":{"PK":{"S":[{"prefix":"story#"}]}}}}'
 
   FanOutStoryRole:
     Type: AWS::IAM::Role
@@ -1875,7 +1859,7 @@ Resources:
                 Action: ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator", "dynamodb:ListStreams"]
                 Resource: !If [CreateAccounts, !GetAtt AccountsTable.StreamArn, !Ref ExistingAccountsStreamArn]
               - Effect: Allow
-                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:PutItem", "dynamodb:DeleteItem"]
+                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:Query"]
                 Resource: !If [CreateAccounts, !GetAtt AccountsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingAccountsTable}"]
               - Effect: Allow
                 Action: ["dynamodb:Query", "dynamodb:BatchGetItem"]
@@ -2060,7 +2044,7 @@ Resources:
     Type: AWS::Serverless::Function
     Condition: ServeChat
     Properties:
-      Description: Tells open WebSockets what has changed in their user's inbox.
+      Description: Tells open WebSockets what has changed for their user.
       FunctionName: !Sub ${AWS::StackName}-PushMessage
       CodeUri: functions/push_message
       Role: !GetAtt PushMessageRole.Arn
@@ -2086,7 +2070,7 @@ Resources:
             DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
             FilterCriteria:
               Filters:
-                - Pattern: '{"eventName":["INSERT","MODIFY"],"dynamodb":{"Keys":{"PK":{"S":[{"prefix":"thread#"},{"prefix":"inbox#"}]}}}}'
+                - Pattern: '{"eventName":["INSERT","MODIFY"],"dynamodb":{"Keys":{"PK":{"S":[{"prefix":"thread#"},{"prefix":"inbox#"},{"prefix":"notices#"}]}}}}'
 
   PushMessageRole:
     Type: AWS::IAM::Role
@@ -2128,7 +2112,7 @@ Resources:
     Type: AWS::Serverless::Function
     Condition: PushTrips
     Properties:
-      Description: Tells open WebSockets what has changed in their user's trips.
+      Description: Leaves each collaborator's devices a notice of a trip's change.
       FunctionName: !Sub ${AWS::StackName}-PushTrip
       CodeUri: functions/push_trip
       Role: !GetAtt PushTripRole.Arn
@@ -2137,10 +2121,7 @@ Resources:
         Variables:
           TRIPS_TABLE: !If [CreateTrips, !Ref TripsTable, !Ref ExistingTripsTable]
           ACCOUNTS_TABLE: !If [CreateAccounts, !Ref AccountsTable, !Ref ExistingAccountsTable]
-          AWS_ENDPOINT_URL_APIGATEWAYMANAGEMENTAPI: !If
-            - OnAws
-            - !Sub https://${SocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/${SocketStage}
-            - !Sub ${EndpointUrl}/_aws/execute-api/${SocketApi}/${SocketStage}
+          INBOX_TABLE: !If [CreateInbox, !Ref InboxTable, !Ref ExistingInboxTable]
       Events:
         Stream:
           Type: DynamoDB
@@ -2179,11 +2160,11 @@ Resources:
                 Action: ["dynamodb:BatchGetItem"]
                 Resource: !If [CreateTrips, !GetAtt TripsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTripsTable}"]
               - Effect: Allow
-                Action: ["dynamodb:BatchGetItem", "dynamodb:UpdateItem"]
+                Action: ["dynamodb:BatchGetItem"]
                 Resource: !If [CreateAccounts, !GetAtt AccountsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingAccountsTable}"]
               - Effect: Allow
-                Action: ["execute-api:ManageConnections"]
-                Resource: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${SocketApi}/${SocketStage}/*/@connections/*
+                Action: ["dynamodb:BatchWriteItem"]
+                Resource: !If [CreateInbox, !GetAtt InboxTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingInboxTable}"]
 
   PushTripLogs:
     Type: AWS::Logs::LogGroup

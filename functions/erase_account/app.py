@@ -1,4 +1,4 @@
-"""An account, or a chat that was deleted, is to be erased."""
+"""An account or a deleted chat is to be erased, or a profile's change is to be told."""
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 

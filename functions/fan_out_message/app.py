@@ -4,16 +4,14 @@ from functools import partial
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from afterwrite.chat.fan_out.changes import read_change
-from afterwrite.chat.fan_out.erasure import is_erased
+from afterwrite.chat.fan_out.messages.changes import read_change
+from afterwrite.chat.fan_out.removal.erasure import is_erased
 from afterwrite.chat.fan_out.stream import apply_changes
-from afterwrite.chat.push.membership_push import push_memberships
 from afterwrite.chat.tables import ChatTables
 from afterwrite.core.runner import Event, Response, run_stream
 
 
 def handler(event: Event, context: LambdaContext) -> Response:
     tables = ChatTables.load()
-    push_memberships(event, context, tables)
     apply, erased = partial(apply_changes, tables), partial(is_erased, tables)
     return run_stream(event, context, read_change, apply, erased=erased)

@@ -1,4 +1,4 @@
-"""A story was posted."""
+"""A story was posted or deleted."""
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 

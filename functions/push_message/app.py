@@ -1,4 +1,4 @@
-"""A copy of a message, or a thread, changed in an inbox."""
+"""A copy of a message, a thread or a notice changed in an inbox."""
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 

@@ -15,7 +15,7 @@ SECRET = "for-ada-only"
 # What a stranger gets, and what someone gets who was once in the chat and the trip.
 EXPECTED = {
     "POST /user": (409, 409),
-    "GET /user": (200, 200),
+    "GET /user": (422, 422),  # with no prefix
     "GET /user/{username}": (200, 200),
     "GET /me": (200, 200),
     "PUT /me": (200, 200),
@@ -45,6 +45,7 @@ EXPECTED = {
     "PUT /chat/{id}/message/{messageId}": (404, 404),
     "DELETE /chat/{id}/message/{messageId}": (404, 404),
     "GET /inbox": (200, 200),
+    "GET /inbox/{chatId}": (404, 200),
     "POST /inbox/{chatId}/read": (404, 204),
     "DELETE /inbox/{chatId}": (404, 204),
     "PUT /inbox/{chatId}/mute": (404, 204),
@@ -53,6 +54,7 @@ EXPECTED = {
     "GET /sync": (200, 200),
     "POST /story": (201, 201),
     "GET /story": (200, 200),
+    "DELETE /story/{id}": (404, 404),
     "POST /trip": (201, 201),
     "GET /trip": (200, 200),
     "GET /trip/{tripId}": (404, 404),

@@ -85,7 +85,7 @@ def test_the_blocker_keeps_the_profile_as_it_was(api, world, block):
         eve.put("/me", {"displayName": name, "avatarUrl": "https://example.com/abuse.png"})
     before = {"username": "eve", "displayName": "Eve"}
     assert bo.get("/user/eve") == bo.get("/inbox")["items"][0]["partner"] == before
-    for path in ("/user?prefix=e", "/block", "/chat", f"/chat/{chat}/member", "/trip"):
+    for path in ("/user?prefix=ev", "/block", "/chat", f"/chat/{chat}/member", "/trip"):
         shown = str(bo.get(path))
         assert "Eve" in shown and "abuse" not in shown
     assert cy.get("/user/eve")["displayName"] == "more abuse"

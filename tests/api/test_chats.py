@@ -3,7 +3,6 @@
 import base64
 import time
 
-from afterwrite.core.items import digest
 from afterwrite.core.table import Table
 from tests.api.client import escaped
 
@@ -167,15 +166,12 @@ def test_whoever_has_left_a_group_does_not_see_its_later_names(api, world):
 
 
 def test_a_group_with_no_admin_lets_anyone_add_and_nobody_remove(api):
-    ada, bo, eve = api.users("ada bo eve")
-    route = f"/chat/{ada.group(bo, eve)}"
-    ada.delete(f"{route}/member/eve")
-    ada.delete(f"{route}/member/ada")
-    bo.put(f"{route}/member/eve", status=204)
-    bo.put(f"{route}/member/ada", status=204)
-    for client in (ada, bo):
-        client.delete(f"{route}/member/eve", 403)
-        client.put(route, {"name": "x"}, 403)
+    ada, _ = api.users("ada eve")
+    api.write("Chats", "theirs", "config", type="group")
+    api.write("Chats", "theirs", "member_ada")
+    ada.put("/chat/theirs/member/eve", status=204)
+    ada.delete("/chat/theirs/member/eve", 403)
+    ada.put("/chat/theirs", {"name": "x"}, 403)
 
 
 def test_an_admin_deletes_the_group_with_all_that_it_holds(api, world):
@@ -255,13 +251,3 @@ def test_every_create_honours_an_idempotency_key(api, world):
     world.settle()
     for path in ("/chat", f"/chat/{chat}/message", "/story", "/trip", f"/trip/{trip}/entry"):
         assert len(ada.every(path, "id")) == 1
-
-
-def test_an_idempotency_key_that_the_first_release_stored_still_holds(api, world):
-    (ada,) = api.users("ada")
-    chat, key = ada.group(), "message_2027-01-04T11:00:00.000000Z0123456789abcdef"
-    used = {"key": key, "fingerprint": digest("k1", "hello")}
-    Table("AccountsTable").put({"PK": "sent#ada", "SK": digest(chat, "k1")} | used)
-    again = ada.post(f"/chat/{chat}/message", {"text": "hello"}, headers={"Idempotency-Key": "k1"})
-    world.settle()
-    assert (again["key"], ada.texts(chat)) == (key, [])

@@ -152,3 +152,17 @@ def test_erasing_a_new_name_spares_what_was_sent_under_it_before(api, world):
     world.settle()
     Operator(world).verify(repair=True)
     assert ada.texts(chat) == []
+
+
+def test_a_chat_that_the_index_does_not_show_yet_is_left_a_minute_later(api, world):
+    ada, her = api.users(f"ada {NAME}")
+    ada.say(ada.group(her), "hello")
+
+    def lagging(call, answer):
+        is_early = time.time() < started + 10 and "IndexName" in call.request
+        return (200, {"Items": []}) if is_early else answer(call)
+
+    started, world.intercept = time.time(), lagging
+    her.delete("/me")
+    world.settle()
+    assert NAME not in everything(world)

@@ -37,7 +37,7 @@ class App:
 def register(app):
     yield "ada", "POST", "/user", {"username": "ada"}
     assert app.call("ada", "GET", "/me")["username"] == "ada"
-    assert app.listed("bo", "/user", "username") == ["ada"]
+    assert app.listed("bo", "/user?prefix=ad", "username") == ["ada"]
 
 
 def accept(app):
@@ -104,13 +104,13 @@ def leave_for_good(app):
 
 def share(app):
     trip = "/trip/" + app.call("ada", "POST", "/trip")["id"]
-    yield "ada", "PUT", f"{trip}/collaborator/bo"
+    yield "ada", "PUT", f"{trip}/collaborator/sub:bo"
     assert app.call("bo", "GET", trip)["collaborators"] == ["ada", "bo"]
 
 
 def delete_trip(app):
     trip = "/trip/" + app.call("ada", "POST", "/trip")["id"]
-    app.call("ada", "PUT", f"{trip}/collaborator/bo")
+    app.call("ada", "PUT", f"{trip}/collaborator/sub:bo")
     app.call("bo", "POST", f"{trip}/entry")
     yield "ada", "DELETE", trip
     assert not app.world.items("TripsTable")

@@ -39,6 +39,7 @@ def generated(tmp_path, monkeypatch):
         del sys.modules[name]
 
 
+@pytest.mark.slow
 def test_it_signs_up_chats_and_pages_through_every_list(generated, api, world):
     models = importlib.import_module(f"{PACKAGE}.models")
 
@@ -57,9 +58,9 @@ def test_it_signs_up_chats_and_pages_through_every_list(generated, api, world):
         )
         return module.sync_detailed(*path, client=client, **options).parsed
 
-    for name in ("ada", "bo", "cy", "di", "ed", "fi", "gus"):
+    for name in ("ada", "bo", "cy", "di", "ed", "fi", "fib"):
         assert call(name, "createUser", body=models.NewUser(username=name)).username == name
-    for friend, asker, pest in (("bo", "di", "fi"), ("cy", "ed", "gus")):
+    for friend, asker, pest in (("bo", "di", "fi"), ("cy", "ed", "fib")):
         call("ada", "befriend", friend)
         call(friend, "befriend", "ada")
         call(asker, "befriend", "ada")
@@ -78,15 +79,21 @@ def test_it_signs_up_chats_and_pages_through_every_list(generated, api, world):
     paths = {"listMembers": [chat], "listMessages": [chat], "listEntries": [trip]}
     counts = {}
     for operation in lists:
-        page = call("ada", operation, *paths.get(operation, []), limit=1)
+        search = {"prefix": "fi"} if operation == "searchUsers" else {}
+        page = call("ada", operation, *paths.get(operation, []), limit=1, **search)
         items = list(page.items)
         while page.next_:
-            page = call("ada", operation, *paths.get(operation, []), limit=1, cursor=page.next_)
+            page = call(
+                "ada", operation, *paths.get(operation, []), limit=1, cursor=page.next_, **search
+            )
             items += page.items
         assert not [item for item in items if isinstance(item, dict)]
         counts[operation] = len(items)
-    assert (len(lists), counts) == (11, dict.fromkeys(lists, 2) | {"searchUsers": 7})
+    assert (len(lists), counts) == (11, dict.fromkeys(lists, 2))
 
     frames = call("ada", "syncChanges", cursor=cursor).items
-    assert {(frame.chat_id, frame.text) for frame in frames} >= {(chat, "one"), (chat, "two")}
+    assert {(frame.chat_id, frame.text) for frame in frames if hasattr(frame, "text")} >= {
+        (chat, "one"),
+        (chat, "two"),
+    }
     assert call("ada", "getTrip", "none").code == models.ErrorCode.NO_TRIP

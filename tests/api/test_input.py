@@ -1,5 +1,6 @@
 import json
 
+import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from schemathesis import GenerationMode
@@ -73,6 +74,7 @@ def test_nothing_that_is_sent_is_silently_dropped(api):
         assert (problem["code"], problem["field"]) == ("unknown_field", field)
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(api, world):
     ada, bo = api.users("adalind bo")
     schema = schemathesis.openapi.from_dict(DOCUMENT)

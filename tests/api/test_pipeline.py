@@ -47,7 +47,8 @@ def test_a_full_batch_of_stories_is_delivered_with_slow_calls(world):
     Table("AccountsTable").put_many(story("ada" if n % 50 else "popular", n) for n in range(100))
     world.slow(1.0)
     world.settle()
-    assert (len(world.items("InboxTable")), Operator(world).failures()) == (98 * 2 + 2 * 701, [])
+    copies = [item for item in world.items("InboxTable") if "text" in item]
+    assert (len(copies), Operator(world).failures()) == (98 * 2 + 2 * 701, [])
 
 
 def test_a_full_batch_of_each_kind_of_push_is_sent_with_slow_calls(api, world):

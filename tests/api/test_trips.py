@@ -10,7 +10,7 @@ def test_a_trip_is_shared_by_username_and_shows_names(api):
     ada, bo = api.users("ada bo")
     bo.put("/me", {"displayName": "Bo K"})
     route = f"/trip/{ada.post('/trip')['id']}"
-    ada.put(f"{route}/collaborator/not-yet-signed-in")
+    ada.put(f"{route}/collaborator/sub:not-yet-signed-in")
     assert ada.put(f"{route}/collaborator/BO")["people"] == [
         {"id": ada.sub, "username": "ada"},
         {"id": "not-yet-signed-in"},
@@ -167,3 +167,35 @@ def test_erasing_a_user_takes_their_name_out_of_trips_that_list_it(api, world):
     world.settle()
     assert ada.every("/trip", "collaborators") == [[ada.sub]]
     assert "quillon" not in str(world.items("TripsTable")).lower()
+
+
+@pytest.mark.parametrize("who", ["max", "max@example.com", "12345"])
+def test_what_could_be_a_name_or_an_address_must_be_known(api, who):
+    (ada,) = api.users("ada")
+    route = f"/trip/{ada.post('/trip')['id']}/collaborator"
+    assert ada.put(f"{route}/{who}", status=404)["code"] == "no_user"
+    for newcomer in (f"sub:{who}", "auth0|1", "0c1f3a52-7b1e-4c55-9d0e-2f6a8b9c1d20"):
+        assert ada.put(f"{route}/{newcomer}")["collaborators"][-1] == newcomer.removeprefix("sub:")
+
+
+def test_removing_a_name_that_a_trip_lists_removes_its_owner_too(api, world):
+    ada, max_ = api.users("ada max")
+    stored_trip(world, "old", ada.sub, ada.sub, "max", max_.sub)
+    ada.delete("/trip/old/collaborator/max")
+    assert (ada.get("/trip/old")["collaborators"], max_.every("/trip", "id")) == ([ada.sub], [])
+
+
+def test_an_entrys_id_cannot_be_chosen_or_changed(api):
+    ada = api.visitor()
+    entries = f"/trip/{ada.post('/trip')['id']}/entry"
+    assert ada.post(entries, {"id": "mine"}, 422)["field"] == "id"
+    entry = ada.post(entries)
+    assert ada.put(f"{entries}/{entry['id']}", {"id": "mine"}, 422)["field"] == "id"
+    assert ada.put(f"{entries}/{entry['id']}", entry) == entry
+
+
+def test_a_collaborator_whom_a_program_removes_loses_the_trip(api, world):
+    ada, bo = api.visitor(), api.visitor()
+    for subs in ([ada.sub, bo.sub], [ada.sub]):
+        stored_trip(world, "direct", ada.sub, *subs)
+        assert bo.every("/trip", "id") == ["direct"] * (bo.sub in subs)

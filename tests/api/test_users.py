@@ -100,3 +100,10 @@ def test_a_thousand_hidden_stories_are_passed_in_few_requests(api, world, author
     used = world.meter("Api")
     assert [story["text"] for story in ada.get("/story?limit=1")["items"]] == ["mine"]
     assert used["requests"] <= 15
+
+
+def test_search_needs_two_characters(api):
+    (ada,) = api.users("ada")
+    for query in ("", "?prefix=", "?prefix=a"):
+        assert ada.get(f"/user{query}", 422)["field"] == "prefix"
+    assert ada.every("/user", "username", prefix="AD") == ["ada"]

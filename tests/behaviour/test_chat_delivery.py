@@ -6,9 +6,10 @@ from unittest.mock import patch
 
 import pytest
 
-from afterwrite.chat.fan_out import audit, reads
-from afterwrite.chat.fan_out.lookup import find_message, mark_read_through
-from afterwrite.chat.fan_out.membership import note_leave
+from afterwrite.chat.fan_out import reads
+from afterwrite.chat.fan_out.audience.roster import note_leave
+from afterwrite.chat.fan_out.audit import sources as audit
+from afterwrite.chat.fan_out.delivery.lookup import find_message, position_for
 from afterwrite.chat.items import sortable_second
 from afterwrite.chat.people.chats import Chats
 from afterwrite.chat.tables import ChatTables
@@ -327,11 +328,11 @@ def test_reading_through_a_key_leaves_the_unseen_one_unread(world):
     tables, seen = ChatTables.load(), say("g", "ada", "seen")
     say("g", "ada", "unseen")
     world.settle()
-    assert mark_read_through(tables, "bo", "g", seen)
-    assert not mark_read_through(tables, "stranger", "g", seen)
+    assert inbox("bo").mark_read("g", position_for(tables, "bo", "g", seen))
+    assert position_for(tables, "stranger", "g", seen) is None
     assert listed("bo") == [("unseen", 1)]
     inbox("cy").mark_read("g")
-    assert mark_read_through(tables, "cy", "g", seen)
+    assert inbox("cy").mark_read("g", position_for(tables, "cy", "g", seen))
     assert listed("cy") == [("unseen", 0)]
 
 

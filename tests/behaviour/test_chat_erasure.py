@@ -5,8 +5,9 @@ from unittest.mock import patch
 
 import pytest
 
-from afterwrite.chat.fan_out import erasure, reads
-from afterwrite.chat.fan_out.erasure import erase_user
+from afterwrite.chat.fan_out import reads
+from afterwrite.chat.fan_out.removal import erasure
+from afterwrite.chat.fan_out.removal.erasure import erase_user
 from afterwrite.chat.tables import ChatTables
 from afterwrite.core.erasure import scrub_failures
 from afterwrite.core.table import Table

@@ -270,3 +270,15 @@ def test_a_message_dated_in_the_future_hides_none_that_follow(world):
     cost(world, lambda: say("g", "ada", "the next one"))
     assert shown("ada") == shown("bo") == ["from the future", "the next one"]
     assert listed("bo") == [("the next one", 1)]
+
+
+def test_the_badge_reads_each_thread_once_and_no_copy_of_one_that_is_read(world):
+    """An index of unread threads would spare those reads, but cost a write for each copy."""
+    for chat in range(20):
+        create(f"g{chat}", "ada", "bo")
+        say(f"g{chat}", "ada", "hello")
+    world.settle()
+    for chat in range(20):
+        inbox("bo").mark_read(f"g{chat}")
+    used = world.meter(everyone=True)
+    assert (inbox("bo").unread(), used["requests"], used["items read"]) == (0, 1, 20)

@@ -7,7 +7,7 @@ import pytest
 
 from afterwrite_cli.local.emulator import wait_until
 from tests.e2e import writes
-from tests.e2e.local_stack import COMMAND
+from tests.e2e.local_stack import COMMAND, SpawningStack
 from tests.e2e.writes import inbox, thread
 
 LONG = "The boiler is fixed, and the keys are back under the blue pot."
@@ -103,8 +103,8 @@ def test_a_message_is_only_text_in_any_terminal(stack):
     writes.chat(stack, "c6", "c6-ada")
     writes.message(stack, "c6", 1, "c6-ada", "\x1b[2J[red]Zoë")
     assert r"\x1b[2J[red]Zoë" in stack.run("inbox", "c6-ada").stdout
-    os.environ["PYTHONIOENCODING"] = "ascii"
-    assert r"\x1b[2J[red]Zo\xeb" in stack.run("inbox", "c6-ada").stdout
+    os.environ["PYTHONIOENCODING"] = "ascii"  # only a new process reads this
+    assert r"\x1b[2J[red]Zo\xeb" in SpawningStack.execute(stack, ["inbox", "c6-ada"]).stdout
 
 
 def test_attachments_and_the_largest_message_arrive_and_a_bad_one_is_listed(stack):

@@ -47,7 +47,7 @@ def test_members_hear_of_new_edited_and_deleted_messages_and_nobody_else_does(st
         listening(stack, stranger.token) as outside,
     ):
         sent = ada.say(chat, "hello 🎉")
-        about = {"chatId": chat, "key": sent["key"]}
+        about = {"chatId": chat, "id": sent["id"], "key": sent["key"]}
         content = {"sender": ada.name, "sentAt": sent["sentAt"]}
         new = about | content | {"type": "new", "revision": 1, "text": "hello 🎉"}
         assert new.items() <= heard(phone).items() & heard(laptop).items()

@@ -69,7 +69,7 @@ def test_entries_come_back_as_they_were_sent(stack):
         "endTimestamp": "2027-04-01T18:00:00+02:00",
         "location": {"latitude": 48.8584, "longitude": -0.1 - 0.2, "address": "Champ de Mars"},
     }
-    entry, empty, last = ada.post(route, fields), ada.post(route), ada.post(route, {"id": "config"})
+    entry, empty, last = ada.post(route, fields), ada.post(route), ada.post(route, {"name": "x"})
     one = f"{route}/{entry['id']}"
     assert entry == ada.get(one) == fields | {"id": entry["id"]}
     assert '"latitude":48.8584,' in ada.call("GET", one).text
@@ -101,7 +101,7 @@ def test_shares_made_together_all_hold(stack):
     ada = visitor(stack)
     route, subs = f"/trip/{ada.post('/trip')['id']}", [unique("s") for _ in range(4)]
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda sub: ada.put(f"{route}/collaborator/{sub}"), subs))
+        list(pool.map(lambda sub: ada.put(f"{route}/collaborator/sub:{sub}"), subs))
     assert sorted(ada.get(route)["collaborators"]) == sorted([ada.sub, *subs])
 
 
@@ -170,7 +170,7 @@ def test_the_audit_finds_and_mends_each_kind_of_drift(stack):
     trip = ada.post("/trip", {"name": "Right"})["id"]
     wrong, missing, stranger = (unique("s") for _ in range(3))
     for sub in (wrong, missing):
-        ada.put(f"/trip/{trip}/collaborator/{sub}")
+        ada.put(f"/trip/{trip}/collaborator/sub:{sub}")
     stack.settle()
 
     def problems(repair=False):

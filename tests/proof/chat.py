@@ -4,7 +4,10 @@ import time
 from functools import partial
 from random import Random
 
-from afterwrite.chat.fan_out import effort, erasure, lookup, membership, reads
+from afterwrite.chat.fan_out import effort, reads
+from afterwrite.chat.fan_out.audience import roster as membership
+from afterwrite.chat.fan_out.delivery import lookup
+from afterwrite.chat.fan_out.removal import erasure
 from afterwrite.chat.inbox import frames
 from afterwrite.chat.inbox.reading import Inbox
 from afterwrite.chat.tables import ChatTables
@@ -89,9 +92,8 @@ class History:
         name = f"m{len(self.model.messages):03}"
         key, words = f"message_{start}{name}", f"words {name}"
         CHATS.put(_key(room, key) | {"sender": sender, "text": words} | extra)
-        self.model.messages[key] = Sent(
-            room, key, sender, stamp, time.time(), [(time.time(), words)]
-        )
+        now = time.time()
+        self.model.messages[key] = Sent(room, key, sender, stamp, now, [(now, words)])
 
     def _edit(self, world):
         if sent := self._recent():
@@ -120,7 +122,9 @@ class History:
         inbox, how = Inbox(INBOX, user), self.random.choice(["read", "through", "clear"])
         if how == "through" and keys:
             keys = keys[: self.random.randint(1, len(keys))]
-            act = partial(lookup.mark_read_through, ChatTables.load(), user, room, keys[-1])
+            act = partial(
+                inbox.mark_read, room, lookup.position_for(ChatTables.load(), user, room, keys[-1])
+            )
         else:
             act = partial(inbox.clear if how == "clear" else inbox.mark_read, room)
         self.model.mark(world, user, room, keys, clears=how == "clear")

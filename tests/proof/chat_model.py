@@ -85,16 +85,22 @@ class Model:
         self.in_flight, self.counted = set(), set()  # of (user, key)
         self.marks = defaultdict(list)  # by user and room: the tasks that were running at each
         self.writers = defaultdict(set)  # by user and key: the tasks that wrote their items
-        self.timed_by_stamp = set()  # keys that the stack met before their INSERT
+        self.delivered = set()  # keys of which some copy has been written
+        self.timed_by_stamp = set()  # keys that an edit or a repair may have brought first
+        self.repaired_at = 0  # when a repair last wrote anything
 
     def watch(self, world):
         def watching(table, record):
             new = {n: v.get("S") for n, v in record["dynamodb"].get("NewImage", {}).items()}
+            task = current_task()
             if table == "InboxTable" and new.get("PK", "").startswith("thread#"):
-                task = current_task()
                 self.writers[new["user"], new["key"]].add(task and task.leader)
-            elif table == "DeliveriesTable" and new.get("insertedVersion") == "":
-                self.timed_by_stamp.add(new["key"])
+                self.delivered.add(new["key"])
+            elif table == "ChatsTable" and record["eventName"] == "MODIFY":
+                self.timed_by_stamp |= {new["SortKey"]} - self.delivered
+            elif task and not task.function:
+                self.repaired_at = time.time()
+                self.timed_by_stamp |= self.messages.keys() - self.delivered
 
         world.watchers.append(watching)
 
@@ -203,31 +209,45 @@ class Model:
         moments = [sent.stamp if sent.is_history else sent.written]
         if sent.key in self.timed_by_stamp and not sent.is_history:
             moments += [sent.stamp, sent.stamp + SKEW]
-        first, last = min(moments), max(moments)
-        verdict = NEVER
-        for stay in self.stays[sent.room, user]:
-            is_leave_known = stay.left == math.inf or stay.is_noted
-            if stay.joined <= first and is_leave_known and stay.left >= int(last) + 1:
-                verdict = MUST
-                break
-            # A delivery within the same second cannot know what the rest of that second holds.
-            if (stay.joined < int(last) + 1 or not stay.is_stated) and stay.left > first:
-                verdict = MAY
+        verdict = self._was_member(sent.room, user, min(moments), max(moments))
         if verdict == MUST and self._reaches(user, sent.sender, sent.written) == MAY:
             verdict = MUST if user in sent.showing else MAY
         if verdict == MAY:
             self.exempt["copies whose delivery a join, leave or block raced with"] += 1
         return verdict
 
+    def _was_member(self, room, user, first, last):
+        """At a moment that the stack may take for any from `first` to `last`."""
+        verdict = NEVER
+        for stay in self.stays[room, user]:
+            is_leave_known = stay.left == math.inf or stay.is_noted
+            if stay.joined <= first and is_leave_known and stay.left >= int(last) + 1:
+                return MUST
+            # A delivery within the same second cannot know what the rest of that second holds.
+            if (stay.joined < int(last) + 1 or not stay.is_stated) and stay.left > first:
+                verdict = MAY
+        return verdict
+
     def _words_allowed(self, sent, user):
         """What was last seen there, unless an edit has had to come, or one that may have."""
         since, words = sent.showing.get(user, (0, None))
         allowed = {words}
-        for when, words in sent.versions:
-            reaches = self._reaches(user, sent.sender, when) if when > since else NEVER
+        news = [(self._gets(user, sent, at), words) for at, words in sent.versions if at > since]
+        for reaches, words in news:
             if reaches != NEVER:
-                allowed = {words} if reaches == MUST else allowed | {words}
+                # A later edit's record may overtake this one's, which then reaches nobody.
+                allowed = {words} if reaches == MUST == news[-1][0] else allowed | {words}
         return allowed
+
+    def _gets(self, user, sent, when):
+        """Whether a recipient gets the words that were written then."""
+        verdicts = {self._reaches(user, sent.sender, when)}
+        if user != sent.sender and when > sent.written:
+            # A repair times an edit by its own clock, and cannot tell one from a first wording.
+            there = self._was_member(sent.room, user, when, max(when, self.repaired_at))
+            is_unknown = sent.key in self.timed_by_stamp and self.repaired_at > when
+            verdicts.add(MAY if is_unknown and there == NEVER else there)
+        return next(verdict for verdict in (NEVER, MAY, MUST) if verdict in verdicts)
 
     def _reaches(self, user, sender, when):
         """Whether words written then get past a block. Their delivery was at some time since."""

@@ -3,6 +3,8 @@
 from collections import Counter
 
 from afterwrite.chat.people import story_fan_out
+from afterwrite.chat.people.stories import Stories
+from afterwrite.chat.tables import ChatTables
 from tests.proof.history import FIRST_DAY, Day, delete, put
 
 FUNCTIONS = ("FanOutStory",)
@@ -23,13 +25,15 @@ class History:
         for day in self.days:
             for _ in range(14):
                 self._change_a_tie(random, day)
-            self.due[day.start] = set()
+            self.due[day.start], self.deletes = set(), []
             for number in range(random.randint(3, 6)):
-                self._post(day, number, random.choice(PEOPLE))
+                self._post(day, number, random.choice(PEOPLE), is_deleted=random.random() < 0.3)
+            day.writes += self.deletes
 
     def judge(self, world, day):
         """The day before's stories have expired, and no replay may bring them back."""
-        found = {(i["PK"], i["SK"], i["author"], i["text"]) for i in world.items("InboxTable")}
+        feeds = [item for item in world.items("InboxTable") if item["PK"].startswith("stories#")]
+        found = {(i["PK"], i["SK"], i["author"], i["text"]) for i in feeds}
         yield from (f"lost: the story {copy}" for copy in sorted(self.due[day.start] - found))
         yield from (f"doubled: the story {copy}" for copy in sorted(found - self.due[day.start]))
         yield from (f"lost: {failure.reason}" for failure in day.failures)
@@ -45,12 +49,16 @@ class History:
             self.ties.discard((user, kind, other))
             day.calm.append(delete("UsersTable", key))
 
-    def _post(self, day, number, author):
+    def _post(self, day, number, author, is_deleted):
         posted = f"{day.start:%Y-%m-%dT%H:%M:%S.%f}Z"
         story = {"id": f"{posted}{number}", "author": author, "text": f"private words {number}"}
         times = {"postedAt": posted, "expiresAt": int(day.start.timestamp()) + 86400}
         key = {"PK": f"story#{in_a_key(author)}", "SK": story["id"]}
         day.writes.append(put("AccountsTable", key | story | times))
+        if is_deleted:
+            stories = Stories(ChatTables.load(), author)
+            self.deletes.append(lambda _: stories.delete(story["id"]))
+            return
         for reader in PEOPLE:
             blocks = {(reader, "block", author), (author, "block", reader)} & self.ties
             if reader == author or ((author, "friend", reader) in self.ties and not blocks):

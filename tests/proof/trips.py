@@ -68,8 +68,9 @@ class History:
             for other in PEOPLE[1:]:
                 self._add(day, self.share, f"trip{number}", "a", other)
             requests = [self.rename, self.rename_directly, self.share, self.remove, self.add_entry]
+            directly = [self.add_directly, self.remove_directly] * 2
             for _ in range(random.randint(8, 14)):
-                request = random.choice([*requests * 3, self.add_directly, self.delete])
+                request = random.choice([*requests * 3, *directly, self.delete])
                 trip, user = f"trip{random.randint(0, number)}", random.choice(("a", *PEOPLE))
                 self._add(day, request, trip, user, random.choice(PEOPLE))
 
@@ -102,6 +103,12 @@ class History:
         if (people := self.trips[trip].people) and other not in people:
             people.append(other)
             TABLE.update({"PK": trip, "SK": "config"}, {"collaborators": people})
+
+    def remove_directly(self, trip, _user, other, _name):
+        model = self.trips[trip]
+        if other in model.people[1:] and not model.seeming.get(other):
+            model.people.remove(other)
+            TABLE.update({"PK": trip, "SK": "config"}, {"collaborators": model.people})
 
     def share(self, trip, user, other, _name):
         self.trips[trip].share(user, other)

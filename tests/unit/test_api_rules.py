@@ -108,3 +108,18 @@ def test_every_error_code_is_listed_and_explained():
     assert set(re.findall(r'code="(\w+)"', sources)) <= listed
     manual = (project.ROOT / "docs/api.md").read_text()
     assert [code for code in listed if f"`{code}`" not in manual] == []
+
+
+@pytest.mark.parametrize(
+    "name", ["k\u0456m", "\u03bfscar", "\u13aada", "\u0438\U0001d422", "\u3072\ud55c"]
+)
+def test_a_new_name_may_not_mix_scripts(name):
+    with pytest.raises(ValueError, match="mix scripts"):
+        checked_new(name)
+
+
+@pytest.mark.parametrize(
+    "name", ["ким_7", "山田たろうタロー", "taro山田", "김철수金", "zoë", "हिन्दी.1", "ᏣᎳᎩ"]
+)
+def test_scripts_that_are_written_together_are_one(name):
+    assert checked_new(name) == name

@@ -9,6 +9,7 @@ from aws_lambda_powertools.event_handler import APIGatewayHttpResolver
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from afterwrite.api.problems import problem
+from afterwrite.api.repeats import serve_once
 from afterwrite.api.requests import normalised, refuse_unknown
 from afterwrite.api.routes import chats, entries, friends, inbox, messages, stories, trips, users
 from afterwrite.api.settings import Parts
@@ -27,7 +28,7 @@ def resolver_for(*, chat: bool, trips: bool) -> APIGatewayHttpResolver:
     )
     for module in (*ALWAYS, *(WITH_CHAT if chat else ()), *(WITH_TRIPS if trips else ())):
         resolver.include_router(module.router)
-    resolver.use([refuse_unknown])
+    resolver.use([refuse_unknown, serve_once])
     # Left to itself, the resolver would log an error's message, which may hold a user's text.
     resolver.exception_handler(Exception)(problem)
     resolver.not_found(problem)
@@ -47,7 +48,7 @@ def respond(event: Mapping[str, Any], context: LambdaContext) -> dict[str, Any]:
                 "headers": refusal.headers,
                 "body": refusal.body,
             }
-        if reply["statusCode"] == HTTPStatus.NO_CONTENT:
+        if reply["statusCode"] in (HTTPStatus.NO_CONTENT, HTTPStatus.NOT_MODIFIED):
             reply["body"] = ""  # the resolver writes "null"
         reply["headers"]["Cache-Control"] = "no-store"
         # Not the path: it holds usernames.

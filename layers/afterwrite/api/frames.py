@@ -1,13 +1,13 @@
-"""The shapes of what a WebSocket is told. `GET /sync` gives those about the inbox."""
+"""The shapes of the frames that a WebSocket and `GET /sync` both carry."""
 
 from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from afterwrite.api.routes.messages import MessageContent
+from afterwrite.api.routes.messages import Message
 
 
-class MessageFrame(MessageContent):
+class MessageFrame(Message):
     type: Literal["new", "edited"]
     chatId: str  # noqa: N815 (a key of the JSON)
 
@@ -15,6 +15,7 @@ class MessageFrame(MessageContent):
 class DeletedFrame(TypedDict):
     type: Literal["deleted"]
     chatId: str
+    id: str
     key: str
     revision: int
 
@@ -36,8 +37,16 @@ class MutedFrame(TypedDict):
 
 
 class MembershipFrame(TypedDict):
-    type: Literal["joined", "left"]
+    """Read the chat again. A 404 means that you are not in it."""
+
+    type: Literal["joined", "left", "chat"]
     chatId: str
+
+
+class ListFrame(TypedDict):
+    """Read these again: see the manual for the lists that each type stands for."""
+
+    type: Literal["friends", "stories", "profiles", "me"]
 
 
 class TripFrame(TypedDict):
@@ -48,5 +57,6 @@ class TripFrame(TypedDict):
     entryId: NotRequired[str]
 
 
-SyncFrame = MessageFrame | DeletedFrame | MarkerFrame | MutedFrame
-Frame = SyncFrame | MembershipFrame | TripFrame
+Frame = (
+    MessageFrame | DeletedFrame | MarkerFrame | MutedFrame | MembershipFrame | TripFrame | ListFrame
+)

@@ -1,6 +1,6 @@
 """What routes are given: the caller, the tables, and the kinds of value that a client sends."""
 
-import json
+from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar
 
 from aws_lambda_powertools.event_handler import Depends, Request
@@ -28,9 +28,13 @@ def within(most_bytes: int) -> AfterValidator:
     return AfterValidator(check)
 
 
-def _sub(request: Request) -> str:
+def sub_in(event: Mapping[str, Any]) -> str:
     """The gateway has checked the token. Without its claims, this fails and nothing is served."""
-    return str(request.resolved_event["requestContext"]["authorizer"]["jwt"]["claims"]["sub"])
+    return str(event["requestContext"]["authorizer"]["jwt"]["claims"]["sub"])
+
+
+def _sub(request: Request) -> str:
+    return sub_in(request.resolved_event)
 
 
 def _tables() -> ChatTables:
@@ -58,10 +62,6 @@ Me = Annotated[str, Depends(_username)]
 
 Name = Annotated[str, Field(max_length=500)]
 LongText = Annotated[str, Field(max_length=40_000)]
-IdempotencyKey = Annotated[
-    str | None,
-    Header(alias="Idempotency-Key", max_length=255, description="A repeat makes nothing more."),
-]
 IfMatch = Annotated[
     str | None, Header(alias="If-Match", description="The ETag that you read, or else 412.")
 ]
@@ -83,7 +83,3 @@ class Input(BaseModel):
     def sent(self) -> Item:
         """The fields that were sent, as a table holds them."""
         return dict(stored(self.model_dump(by_alias=True, exclude_unset=True)))
-
-    def content(self) -> tuple[str, ...]:
-        """Equal for two bodies that ask for the same."""
-        return (json.dumps(self.model_dump(exclude_none=True), sort_keys=True),)

@@ -9,6 +9,7 @@ from aws_lambda_powertools.event_handler.openapi.models import HTTPBearer
 from pydantic import TypeAdapter
 from pydantic.alias_generators import to_camel
 
+from afterwrite.api import repeats
 from afterwrite.api.app import ALWAYS, WITH_CHAT, WITH_TRIPS, resolver_for
 from afterwrite.api.frames import Frame
 from afterwrite.api.problems import CODES
@@ -44,7 +45,17 @@ _ERRORS = {
     "500": ("GatewayProblem", "It failed, and may have taken effect."),
     "503": ("GatewayProblem", "It did not finish, and may have taken effect. Try again."),
 }
+_PAGE_ETAG = {"description": "Send it as If-None-Match.", "schema": _TEXT}
 _ETAG = {"ETag": {"description": "Send it as If-Match to change only this.", "schema": _TEXT}}
+
+
+_IDEMPOTENCY_KEY = {
+    "description": "For 7 days, a repeat does nothing more, and gives the first status and id.",
+    "required": False,
+    "schema": _TEXT | {"maxLength": repeats.LONGEST_KEY},
+    "name": repeats.HEADER,
+    "in": "header",
+}
 
 
 def document() -> Json:
@@ -70,6 +81,8 @@ def document() -> Json:
             name = operation["operationId"].removesuffix(re.sub(r"\W", "_", f"{path}_{method}"))
             operation["operationId"] = to_camel(name)
             operation["tags"] = [tag for tag, m in modules.items() if _defines(m, name)]
+            if method != "get":
+                operation.setdefault("parameters", []).append(_IDEMPOTENCY_KEY)
             operation["responses"] = _responses(path, method, operation)
     return dict(_untitled(api | {"paths": dict(sorted(api["paths"].items()))}))
 
@@ -95,6 +108,9 @@ def _responses(path: str, method: str, operation: Json) -> Json:
         if reply.get("content") in (_content("Trip"), _content("Entry")):
             reply["headers"] = _ETAG
     takes = {parameter["name"].lower() for parameter in operation.get("parameters", [])}
+    if "if-none-match" in takes:
+        replies["200"]["headers"] = {"ETag": _PAGE_ETAG}
+        replies["304"] = {"description": "It is as it was when you read that ETag."}
     applies = {"410": path == "/sync", "412": "if-match" in takes}
     applies |= dict.fromkeys(("403", "409"), method != "get")
     possible = (status for status in _ERRORS if applies.get(status, True))

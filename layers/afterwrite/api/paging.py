@@ -17,6 +17,7 @@ from botocore.exceptions import ClientError
 from typing_extensions import TypedDict
 
 from afterwrite.api.inputs import Sub
+from afterwrite.api.problems import index_is_filling
 from afterwrite.chat.inbox.reading import Listing
 from afterwrite.core.errors import may_pass
 from afterwrite.core.items import Item, as_json_value, digest
@@ -47,7 +48,8 @@ class Pager:
         try:
             listing = fetch(limit, self._position(cursor) if cursor else None)
         except ClientError as error:
-            if cursor and not may_pass(error):  # DynamoDB knows the position for a forged one
+            # DynamoDB knows the position for a forged one.
+            if cursor and not may_pass(error) and not index_is_filling(error):
                 raise _foreign() from None
             raise
         items = as_json_value(listing.items)

@@ -9,7 +9,7 @@ from aws_lambda_powertools.event_handler.exceptions import NotFoundError
 from aws_lambda_powertools.event_handler.openapi.exceptions import RequestValidationError
 
 from afterwrite.api.requests import TooLarge, unknown_field
-from afterwrite.core.errors import may_pass
+from afterwrite.core.errors import error_code, may_pass
 from afterwrite.core.refusals import (
     Conflict,
     Expired,
@@ -24,10 +24,13 @@ from afterwrite.core.telemetry import log_fault
 # Clients rely on these, so one may be added, but none changed. docs/api.md explains each.
 CODES = {
     403: ("not_admin", "not_owner", "do_not_invite"),
-    404: ("no_route", "no_username", "no_user", "no_chat", "no_message", "no_trip", "no_entry"),
+    404: (
+        *("no_route", "no_username", "no_user", "no_chat", "no_message", "no_story"),
+        *("no_trip", "no_entry"),
+    ),
     409: (
         *("username_taken", "has_username", "erasing", "blocked", "private_chat", "key_reused"),
-        *("ambiguous_id", "no_login", "trip_full", "no_next_owner"),
+        *("ambiguous_id", "no_login", "trip_full", "no_next_owner", "last_admin", "no_partner"),
     ),
     410: ("expired",),
     412: ("stale",),
@@ -54,13 +57,25 @@ def problem(error: Exception) -> Response[Any]:
     if isinstance(error, NotFoundError):
         error = NotFound("There is no such route.", code="no_route")
     if isinstance(error, Refused):
-        message = f"{error.field}: {error}" if isinstance(error, Invalid) else str(error)
-        return _reply(_STATUSES[type(error)], error.code, message, error.field)
+        return reply(**refusal(error))
     log_fault("request failed", error)
-    if may_pass(error):
+    if may_pass(error) or index_is_filling(error):
         reason = "The request did not finish, and may have taken effect. Try again."
-        return _reply(503, "try_again", reason)
-    return _reply(500, "internal", "The request failed. The cause is in the Api function's log.")
+        return reply(503, "try_again", reason)
+    return reply(500, "internal", "The request failed. The cause is in the Api function's log.")
+
+
+def refusal(error: Refused) -> dict[str, Any]:
+    """The arguments of `reply` for a request that is turned down."""
+    message = f"{error.field}: {error}" if isinstance(error, Invalid) else str(error)
+    status = _STATUSES[type(error)]
+    return {"status": status, "code": error.code, "message": message, "field": error.field}
+
+
+def index_is_filling(error: Exception) -> bool:
+    """Whether a query met an index that an upgrade is still adding. Only the words tell."""
+    signs = ("does not have the specified index", "backfilling global secondary index")
+    return error_code(error) == "ValidationException" and any(s in str(error) for s in signs)
 
 
 def _invalid(errors: Sequence[dict[str, Any]]) -> Invalid:
@@ -73,6 +88,6 @@ def _invalid(errors: Sequence[dict[str, Any]]) -> Invalid:
     return Invalid(error["msg"].removeprefix("Value error, "), field)
 
 
-def _reply(status: int, code: str, message: str, field: str | None = None) -> Response[Any]:
+def reply(status: int, code: str, message: str, field: str | None = None) -> Response[Any]:
     body = {"code": code, "message": message} | ({"field": field} if field else {})
     return Response(status, "application/json", json.dumps(body))

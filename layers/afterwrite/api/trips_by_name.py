@@ -1,4 +1,4 @@
-"""Trips that list a username in place of a `sub`. The first release stored whatever was typed."""
+"""Hand a trip that lists a username in place of a `sub` to the user of that name."""
 
 from contextlib import suppress
 

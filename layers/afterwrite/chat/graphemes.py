@@ -1,5 +1,6 @@
 """Shorten text without cutting through what a reader sees as one character."""
 
+from functools import lru_cache
 from itertools import accumulate, takewhile
 
 import regex
@@ -11,6 +12,7 @@ _GRAPHEME = regex.compile(r"\X")
 _FLAG = regex.compile(r"\p{Regional_Indicator}{2}")
 
 
+@lru_cache(maxsize=128)  # each recipient's thread asks for the same
 def snippet(text: str, graphemes: int = SNIPPET_GRAPHEMES) -> str:
     """Ends early at a grapheme that is too large to hold."""
     first = _GRAPHEME.findall(text[: _SNIPPET_BYTES + 1])[:graphemes]

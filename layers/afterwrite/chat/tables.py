@@ -27,6 +27,15 @@ class ChatTables:
         return bool(self.environment.get("CHATS_TABLE"))
 
     @property
+    def has_inbox(self) -> bool:
+        return bool(self.environment.get("INBOX_TABLE"))
+
+    @property
+    def has_devices(self) -> bool:
+        """For the fan-out functions: whether the API is on, so that devices need notices."""
+        return bool(self.environment.get("HAS_DEVICES"))
+
+    @property
     def chats(self) -> Table:
         return Table(self._variable("CHATS_TABLE"))
 

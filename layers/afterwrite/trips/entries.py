@@ -1,6 +1,6 @@
 """The entries of one trip, as one user may reach them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from boto3.dynamodb.conditions import Attr, ConditionBase, Key
@@ -12,7 +12,7 @@ from afterwrite.core.table import Action, Table, as_read, transact
 from afterwrite.trips.etags import must_match
 from afterwrite.trips.items import CONFIG, config_key, present
 from afterwrite.trips.times import ends_before_it_starts
-from afterwrite.trips.trips import no_trip
+from afterwrite.trips.trips import Commit, no_trip
 
 _TIMES = ("startTimestamp", "endTimestamp")
 _FIELDS = ("name", "notes", *_TIMES, "location")
@@ -23,15 +23,13 @@ class Entries:
     table: Table
     user: str
     trip_id: str
+    commit: Commit = transact
 
-    def create(self, entry_id: str, fields: Item, also: Sequence[Action] = ()) -> bool:
-        """False if one of the other actions failed."""
+    def create(self, entry_id: str, fields: Item) -> None:
         _check_times(fields)
         entry = present(fields) | {"id": entry_id} | self._key(entry_id)
-        if self._write(self.table.putting(entry), *also):
-            return True
-        self._must_collaborate()
-        return False
+        if not self._write(self.table.putting(entry)):
+            raise no_trip()
 
     def get(self, entry_id: str) -> Item:
         self._must_collaborate()
@@ -95,7 +93,7 @@ class Entries:
         """With the check in the same transaction, no entry can land after the trip's deletion."""
         allowed = Attr("collaborators").contains(self.user)
         check = self.table.checking(config_key(self.trip_id), allowed)
-        return with_backoff(lambda: transact(check, *actions))
+        return with_backoff(lambda: self.commit(check, *actions))
 
 
 def _entry(item: Item) -> Item:

@@ -11,10 +11,13 @@ def etag_of(shown: Item) -> str:
     return f'"{digest(json.dumps(as_json_value(shown), sort_keys=True))}"'
 
 
-def must_match(if_match: str | None, shown: Item) -> None:
-    if if_match is None:
-        return
+def matches(header: str, shown: Item) -> bool:
+    """Whether an If-Match or If-None-Match header names this version."""
     # A proxy that compresses replies marks their tags as weak.
-    tags = {tag.strip().removeprefix("W/").strip('"') for tag in if_match.split(",")}
-    if tags.isdisjoint({"*", etag_of(shown).strip('"')}):
+    tags = {tag.strip().removeprefix("W/").strip('"') for tag in header.split(",")}
+    return not tags.isdisjoint({"*", etag_of(shown).strip('"')})
+
+
+def must_match(if_match: str | None, shown: Item) -> None:
+    if if_match is not None and not matches(if_match, shown):
         raise Stale("It has changed since you read it. Read it again.", "If-Match")

@@ -1,6 +1,7 @@
 """One user's trips. A change lands with the copies that must not wait; the stream does the rest."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from boto3.dynamodb.conditions import Key
@@ -28,6 +29,10 @@ MOST_COLLABORATORS = 500
 WhoIsKnown = Callable[[Sequence[str]], Collection[str]]
 
 
+# Makes a request's write as one transaction. False if a condition failed.
+Commit = Callable[..., bool]
+
+
 def no_trip() -> NotFound:
     return NotFound("There is no such trip.", code="no_trip")
 
@@ -39,17 +44,17 @@ class Trips:
     table: Table
     user: str
     if_match: str | None = None
+    commit: Commit = transact
 
     def draft(self, trip_id: str, name: str | None) -> Trip:
         return Trip(
             id=trip_id, name=name, created_by=self.user, collaborators=[self.user], revision=1
         )
 
-    def create(self, trip_id: str, name: str | None, also: Sequence[Action] = ()) -> bool:
-        """False if one of the other actions failed."""
+    def create(self, trip_id: str, name: str | None) -> None:
         trip = self.draft(trip_id, name)
         puts = [self.table.putting(item) for item in (trip.config(), trip.copy_for(self.user))]
-        return with_backoff(lambda: transact(*puts, *also))
+        with_backoff(lambda: self.commit(*puts))
 
     def get(self, trip_id: str) -> Item:
         """One read, which also shows that the user may see it."""
@@ -104,13 +109,26 @@ class Trips:
 
         return self._change(trip_id, change)
 
-    def remove(self, trip_id: str, other: str) -> None:
+    def remove(self, trip_id: str, *others: str) -> None:
         def change(trip: Trip) -> Trip:
             self._must_own(trip, "remove someone else")
-            withheld = _without(trip.withheld_for(self.user), other)
-            return self._among(trip, _without(trip.collaborators, other), withheld)
+            withheld = _without(trip.withheld_for(self.user), *others)
+            return self._among(trip, _without(trip.collaborators, *others), withheld)
 
         self._change(trip_id, change)
+
+    def stop_withholding(self, other: str) -> None:
+        """In each of this user's trips, stop listing someone who only seemed to have been added."""
+
+        def change(trip: Trip) -> Trip:
+            if other not in (withheld := trip.withheld_for(self.user)):
+                return trip
+            return self._among(trip, trip.collaborators, _without(withheld, other))
+
+        for shown in self.all():
+            if other in shown.get("collaborators", ()):
+                with suppress(NotFound):  # the copy is behind its config
+                    self._change(shown["id"], change)
 
     def leave(self, trip_id: str, known: WhoIsKnown, *, must: bool = False) -> None:
         """An owner hands over to the next who has used the API. The last to leave deletes it.
@@ -168,7 +186,7 @@ class Trips:
             if new == old:
                 return old
             new = new.model_copy(update={"revision": old.revision + 1})
-            if not transact(*self._writes(config, old, new)):
+            if not self.commit(*self._writes(config, old, new)):
                 raise Unfinished("the trip kept changing")
             return new
 
@@ -189,5 +207,5 @@ class Trips:
                 yield table.deleting(copy_key(user, new.id))
 
 
-def _without(subs: Sequence[str], one: str) -> list[str]:
-    return [sub for sub in subs if sub != one]
+def _without(subs: Sequence[str], *others: str) -> list[str]:
+    return [sub for sub in subs if sub not in others]

@@ -2,9 +2,9 @@ from decimal import Decimal
 
 import pytest
 
-from afterwrite.chat.fan_out import rules
-from afterwrite.chat.fan_out.changes import MessageChange
-from afterwrite.chat.fan_out.copies import Copy
+from afterwrite.chat.fan_out.delivery.copies import Copy, Progress
+from afterwrite.chat.fan_out.messages import rules
+from afterwrite.chat.fan_out.messages.changes import MessageChange
 from afterwrite.chat.items import Message, Ref
 from afterwrite.core.errors import explain
 from afterwrite.core.items import MAX_ITEM_BYTES, size_of
@@ -87,7 +87,7 @@ def test_the_copy_of_a_message_at_the_size_limit_fits_and_says_so(content):
     source = item(**content)
     message = Message.read(source)
     state = rules.advance(None, MessageChange(Ref.of(source), message, "1", 1768471200))
-    (copy,) = Copy(state, "u" * 1000, had_arrived=False).step({state.home: None}, {}, 2e9).writes
+    (copy,) = Copy(state, "u" * 1000, Progress.NEW).step({state.home: None}, {}, 2e9).writes
     assert size_of(copy) <= MAX_ITEM_BYTES
     assert copy["truncated"]
     assert copy["text"] and content["text"].startswith(copy["text"])

@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from afterwrite.chat.fan_out import rules
-from afterwrite.chat.fan_out.changes import MessageChange
+from afterwrite.chat.fan_out.messages import rules
+from afterwrite.chat.fan_out.messages.changes import MessageChange
 from afterwrite.chat.items import Message, Ref
 from afterwrite.core.changes import version_at
 

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from afterwrite.api.erasure import jobs
+from afterwrite.chat.accounts import erased_key
 from afterwrite.chat.people.directory import Directory
-from afterwrite.chat.people.keys import erased_key
 from afterwrite.chat.tables import ChatTables
 from afterwrite.core.refusals import Conflict
 from afterwrite_cli.arguments import nonblank

@@ -7,12 +7,14 @@ from typing import Annotated
 
 import typer
 
-from afterwrite.chat.fan_out.lookup import mark_read_through
-from afterwrite.chat.fan_out.membership import note_leave
+from afterwrite.chat.fan_out.audience.roster import note_leave
+from afterwrite.chat.fan_out.delivery.lookup import position_for
 from afterwrite.chat.inbox.reading import Inbox
 from afterwrite.chat.items import message_key
 from afterwrite.chat.people.chats import Chats, new_message_key, private_chat_id
+from afterwrite.chat.people.leaving import removing
 from afterwrite.chat.tables import ChatTables
+from afterwrite.core.table import transact
 from afterwrite_cli.arguments import nonblank
 from afterwrite_cli.output import AsJson, Refusal, done
 from afterwrite_cli.stack import StackName, connect
@@ -126,12 +128,10 @@ def read(
 ) -> None:
     """Mark a user's thread as read."""
     with _tables(stack_name) as tables:
-        if through:
-            is_read = mark_read_through(tables, user, chat_id, message_key(through))
-            _require(is_read, f"{user} has no message {through}.")
-        else:
-            is_read = Inbox(tables.inbox, user).mark_read(chat_id)
-            _require(is_read, f"{user} has no thread {chat_id}.")
+        position = position_for(tables, user, chat_id, message_key(through)) if through else None
+        _require(bool(position or not through), f"{user} has no message {through}.")
+        is_read = Inbox(tables.inbox, user).mark_read(chat_id, position)
+        _require(is_read, f"{user} has no thread {chat_id}.")
     done("Read.", {"chatId": chat_id, "user": user}, as_json)
 
 
@@ -174,9 +174,12 @@ def leave(
 ) -> None:
     """Take a member out. They keep what they have received."""
     with _tables(stack_name) as tables:
-        if member := Chats(tables.chats).member(chat_id, user):
-            note_leave(tables, member)
-        _require(Chats(tables.chats).leave(chat_id, user), f"{user} is not in chat {chat_id}.")
+        if (member := Chats(tables.chats).member(chat_id, user)) is None:
+            raise Refusal(f"{user} is not in chat {chat_id}.")
+        note_leave(tables, member)
+        _require(
+            transact(*removing(tables.chats, member)), "The chat changed meanwhile. Try again."
+        )
     done("Left.", {"chatId": chat_id, "user": user}, as_json)
 
 

@@ -24,7 +24,7 @@ class _Chat(Part):
     )
 
     def audit(self, settings: Mapping[str, str], *, repair: bool) -> Iterable[Checked]:
-        from afterwrite.chat.fan_out.audit import audit
+        from afterwrite.chat.fan_out.audit.sources import audit
         from afterwrite.chat.tables import ChatTables
 
         return audit(ChatTables.load(settings), repair=repair)

@@ -10,8 +10,9 @@ from typing import Annotated, Literal
 from boto3.dynamodb.conditions import Attr
 from pydantic import Field, TypeAdapter
 
+from afterwrite.chat.accounts import account_key, erased_key
+from afterwrite.chat.people import receipts
 from afterwrite.chat.people.directory import retired_key
-from afterwrite.chat.people.keys import account_key, erased_key
 from afterwrite.chat.people.logins import login_key
 from afterwrite.chat.tables import ChatTables
 from afterwrite.core.batch import Record
@@ -31,6 +32,7 @@ class AccountJob(Model):
     username: str | None = None
     sub: str | None = None
     since: int = 0  # what was sent under the name before this second is someone else's
+    receipt: Item | None = None  # of the request, to be stored as the account is closed
 
     @property
     def progress_key(self) -> Item:
@@ -43,7 +45,26 @@ class ChatJob(Model):
     at: int
 
 
-Job = AccountJob | ChatJob
+class ProfileJob(Model):
+    """Tell devices of a public profile's change, once the profile bears this job's `id`."""
+
+    kind: Literal["profile"] = "profile"
+    id: str
+    at: int
+    username: str
+    sub: str
+
+
+class SweepJob(Model):
+    """Take an erased user out of any chat that they joined too lately for the index to show."""
+
+    kind: Literal["sweep"] = "sweep"
+    username: str
+    at: int
+    since: int
+
+
+Job = AccountJob | ChatJob | ProfileJob | SweepJob
 
 
 class _Resources(Settings):
@@ -63,12 +84,23 @@ def erase_chat_once_deleted(tables: ChatTables, chat_id: str) -> None:
     erase_queue(tables).send([ChatJob(chat_id=chat_id, at=int(time.time()))], delay=1)
 
 
+def announce_profile(tables: ChatTables, username: str, sub: str) -> Item:
+    """Call it before a public profile changes. Returns the attribute to store with the change."""
+    if not tables.has_inbox:
+        return {}
+    job = ProfileJob(id=uuid.uuid4().hex, at=int(time.time()), username=username, sub=sub)
+    erase_queue(tables).send([job], delay=1)
+    return {"announcedBy": job.id}
+
+
 def erase_account(
     tables: ChatTables, username: str | None, sub: str | None, since: int = 0
 ) -> AccountJob:
     """The account is closed when this returns. Its data goes moments later."""
     now = int(time.time())
     job = AccountJob(id=uuid.uuid4().hex, at=now, username=username, sub=sub, since=since)
+    if receipt := receipts.current():
+        job = job.model_copy(update={"receipt": receipt.item(result={})})
     erase_queue(tables).send([job])
     close_account(tables, job)
     return job
@@ -81,7 +113,7 @@ def close_account(tables: ChatTables, job: AccountJob) -> None:
     job leaves alone whatever that person has begun since.
     """
     accounts, is_new = tables.accounts, Attr("PK").not_exists()
-    markers = []
+    markers = [accounts.putting(job.receipt)] if job.receipt else []
     if job.username:
         markers.append(accounts.putting(retired_key(job.username)))
         markers.append(accounts.putting(erased_key(job.username) | {"at": job.at}))

@@ -7,15 +7,27 @@ from functools import partial
 
 from boto3.dynamodb.conditions import Attr, Key
 
-from afterwrite.api.erasure.jobs import AccountJob, ChatJob, Job, close_account
+from afterwrite.api import profile_notices
+from afterwrite.api.erasure.jobs import (
+    AccountJob,
+    ChatJob,
+    Job,
+    ProfileJob,
+    SweepJob,
+    close_account,
+    erase_queue,
+)
 from afterwrite.api.settings import Parts
 from afterwrite.api.trips_by_name import listed_spellings
+from afterwrite.chat import formats
+from afterwrite.chat.accounts import account_partition
 from afterwrite.chat.items import MEMBER
+from afterwrite.chat.people.blocking import profile_key
 from afterwrite.chat.people.chats import Chats
 from afterwrite.chat.people.erasure import UserErasure
-from afterwrite.chat.people.keys import account_partition
 from afterwrite.chat.people.logins import Login, Logins, login_key
 from afterwrite.chat.tables import ChatTables
+from afterwrite.chat.timeouts import AFTER_ANY_REQUEST
 from afterwrite.core.batching import with_backoff
 from afterwrite.core.deadline import overtime
 from afterwrite.core.erasure import scrub_failures
@@ -25,7 +37,6 @@ from afterwrite.trips import erasure as trips
 from afterwrite.trips.tables import trips_table
 
 DONE = "done"
-_LONGEST_REQUEST_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -34,17 +45,29 @@ class Eraser:
     parts: Parts
 
     def apply(self, job: Job) -> None:
-        if isinstance(job, ChatJob):
-            self._erase_chat(job)
-        else:
-            self._erase_account(job)
+        match job:
+            case AccountJob():
+                self._erase_account(job)
+            case ChatJob():
+                self._erase_chat(job)
+            case ProfileJob():
+                self._announce(job)
+            case SweepJob():
+                UserErasure(self.tables, job.username).leave_chats(job.since, job.at)
+
+    def _announce(self, job: ProfileJob) -> None:
+        """Without the job's id, its request has not finished, has failed, or was overtaken."""
+        profile = self.tables.accounts.get(profile_key(job.username)) or {}
+        if profile.get("announcedBy") != job.id and time.time() < job.at + AFTER_ANY_REQUEST:
+            raise NotYet(5)
+        profile_notices.tell(self.tables, self.parts, job.username, job.sub, job.id)
 
     def _erase_chat(self, job: ChatJob) -> None:
         """It still has a config if the request has not finished, or has failed."""
         chats = Chats(self.tables.chats)
         if not chats.config(job.chat_id):
             chats.delete_chat(job.chat_id)
-        elif time.time() < job.at + _LONGEST_REQUEST_SECONDS:
+        elif time.time() < job.at + AFTER_ANY_REQUEST:
             raise NotYet(5)
 
     def _erase_account(self, job: AccountJob) -> None:
@@ -67,6 +90,10 @@ class Eraser:
         """In order. The fan-out queue removes the messages and their copies."""
         steps: dict[str, Callable[[], object]] = {}
         name, sub = job.username, progress.get("sub")
+        if name and self.parts.enable_chat:  # a closed account shows nowhere, so tell devices now
+            steps["notices"] = partial(
+                profile_notices.tell, self.tables, self.parts, name, None, job.id
+            )
         if sub:
             steps["keys"] = partial(self._forget_idempotency_keys, sub)
         if self.parts.enable_trips:
@@ -75,8 +102,13 @@ class Eraser:
             user = UserErasure(self.tables, name)
             if self.parts.enable_chat:
                 steps["chats"] = partial(user.leave_chats, job.since, job.at)
+                again = [SweepJob(username=name, at=job.at, since=job.since)]
+                queue = erase_queue(self.tables)
+                steps["sweep"] = partial(queue.send, again, delay=AFTER_ANY_REQUEST)
                 steps["stories"] = user.remove_stories
-            steps["users"] = partial(user.remove_from_users, job.sub and Login(sub=job.sub).alias)
+            if alias := job.sub and Login(sub=job.sub).alias:
+                steps["removals"] = partial(user.move_removals, alias)
+            steps["users"] = partial(user.remove_from_users, alias)
             steps["accounts"] = partial(
                 user.remove_from_accounts,
                 progress.get("after"),
@@ -92,7 +124,7 @@ class Eraser:
             trips.erase_user(trips_table(), listed, Logins(self.tables.accounts).known)
 
     def _forget_idempotency_keys(self, sub: str) -> None:
-        used = Key("PK").eq(account_partition("sent", sub))
+        used = Key("PK").eq(account_partition(formats.RECEIPT_KIND, sub))
         self.tables.accounts.delete_many(map(key_in, self.tables.accounts.items(used)))
 
     def _note(self, job: AccountJob, progress: Item) -> None:
@@ -110,5 +142,5 @@ def _mentions(name: str | None, sub: str | None, item: Item) -> bool:
         return name == item.get("sender") or item.get("SortKey") == MEMBER + name
     if "PK" in item:
         return name in (item.get("user"), item.get("sender"), item.get("author"))
-    # Of jobs, only an earlier erasure: any other may be what removes their messages.
-    return item.get("kind") == "account" and item.get("username") == name
+    # Of jobs, only these two: any other may be what removes their messages.
+    return item.get("kind") in ("account", "profile") and item.get("username") == name

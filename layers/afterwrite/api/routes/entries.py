@@ -1,6 +1,8 @@
 """A trip's entries."""
 
+from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from typing import Annotated, Required
 
 from aws_lambda_powertools.event_handler import Response
@@ -9,11 +11,13 @@ from pydantic import Field, PlainValidator
 from typing_extensions import TypedDict
 
 from afterwrite.api.ids import Id
-from afterwrite.api.inputs import IdempotencyKey, IfMatch, Input, LongText, Name, Sub, Tables
+from afterwrite.api.inputs import IfMatch, Input, LongText, Name, Sub
 from afterwrite.api.paging import PAGE, Cursor, Limit, Page, Paging
+from afterwrite.api.repeats import First
 from afterwrite.api.values import shaped
-from afterwrite.chat.people.idempotency import Once
+from afterwrite.chat.people.receipts import commit
 from afterwrite.core.items import Item
+from afterwrite.core.refusals import Invalid, NotFound
 from afterwrite.trips.entries import Entries
 from afterwrite.trips.etags import etag_of
 from afterwrite.trips.items import new_id, present
@@ -47,8 +51,9 @@ class NewLocation(Input):
 
 
 class EntryFields(Input):
-    read_only = ("id",)
+    """The API chooses an entry's `id`. A PUT may send it back, but cannot change it."""
 
+    id: str | None = Field(None, exclude=True)
     name: Name | None = None
     notes: LongText | None = None
     start_timestamp: NewTimestamp | None = None
@@ -72,12 +77,11 @@ class Entry(TypedDict, total=False):
 
 
 @router.post("/trip/<tripId>/entry", summary="Add an entry", status_code=201)
-def create_entry(
-    tripId: Id, body: EntryFields, sub: Sub, tables: Tables, idempotency_key: IdempotencyKey = None
-) -> Response[Entry]:
-    entries, fields = Entries(trips_table(), sub, tripId), body.sent()
-    once = Once(tables.accounts, sub, f"POST /trip/{tripId}/entry", idempotency_key, body.content())
-    entry_id = once.create(new_id(), lambda its_id, also: entries.create(its_id, fields, also))
+def create_entry(tripId: Id, body: EntryFields, sub: Sub, first: First) -> Response[Entry]:
+    entry_id, fields = first["id"] if first else new_id(), body.sent()
+    if first is None:
+        _must_have_id(body, None)
+        Entries(trips_table(), sub, tripId, partial(commit, id=entry_id)).create(entry_id, fields)
     return _tagged(201, {"id": entry_id} | present(fields))
 
 
@@ -95,14 +99,25 @@ def get_entry(tripId: Id, entryId: Id, sub: Sub) -> Response[Entry]:
 
 @router.put("/trip/<tripId>/entry/<entryId>", summary="Set an entry's fields. null removes one")
 def update_entry(
-    tripId: Id, entryId: Id, body: EntryFields, sub: Sub, if_match: IfMatch = None
+    tripId: Id, entryId: Id, body: EntryFields, sub: Sub, first: First, if_match: IfMatch = None
 ) -> Response[Entry]:
-    return _tagged(200, Entries(trips_table(), sub, tripId).update(entryId, body.sent(), if_match))
+    entries = Entries(trips_table(), sub, tripId, commit)
+    if first is None:
+        _must_have_id(body, entryId)
+        return _tagged(200, entries.update(entryId, body.sent(), if_match))
+    with suppress(NotFound):
+        return _tagged(200, entries.get(entryId))
+    return _tagged(200, {"id": entryId})
 
 
 @router.delete("/trip/<tripId>/entry/<entryId>", summary="Delete an entry", status_code=204)
 def delete_entry(tripId: Id, entryId: Id, sub: Sub, if_match: IfMatch = None) -> None:
-    Entries(trips_table(), sub, tripId).delete(entryId, if_match)
+    Entries(trips_table(), sub, tripId, commit).delete(entryId, if_match)
+
+
+def _must_have_id(body: EntryFields, entry_id: str | None) -> None:
+    if body.id not in (None, entry_id):
+        raise Invalid("is chosen by the API, and cannot be set or changed", "id")
 
 
 def _tagged(status: int, entry: Item) -> Response[Entry]:

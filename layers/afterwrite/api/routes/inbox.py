@@ -8,7 +8,7 @@ from aws_lambda_powertools.event_handler.router import APIGatewayHttpRouter
 from pydantic import PlainValidator
 from typing_extensions import TypedDict
 
-from afterwrite.api.frames import SyncFrame
+from afterwrite.api.frames import Frame
 from afterwrite.api.ids import Id, Uncut
 from afterwrite.api.inputs import LONGEST_ID_BYTES, Input, Me, Tables, within
 from afterwrite.api.paging import Cursor, Limit, Page, Paging
@@ -19,7 +19,7 @@ from afterwrite.chat.inbox.sync import BadCursor, CursorTooOld, sync
 from afterwrite.chat.items import MESSAGE
 from afterwrite.chat.people.chats import Kind
 from afterwrite.chat.people.conversation import Conversation
-from afterwrite.chat.people.membership import Membership
+from afterwrite.chat.people.membership import Membership, no_chat
 from afterwrite.chat.people.threads import described
 from afterwrite.core.moments import read_moment
 from afterwrite.core.refusals import Expired, Invalid
@@ -32,10 +32,14 @@ Moment = Annotated[
 SyncCursor = Annotated[str | None, Query(max_length=8000, description="The last reply's `next`.")]
 
 
+MessageKey = Annotated[str, within(LONGEST_ID_BYTES + len(MESSAGE))]
+ClearThrough = Annotated[MessageKey | None, Query(description="Clear only through this message.")]
+
+
 class ReadThrough(Input):
     """With no `key`, through the latest message."""
 
-    key: Annotated[str, within(LONGEST_ID_BYTES + len(MESSAGE))] | None = None
+    key: MessageKey | None = None
 
 
 class Mute(Input):
@@ -56,6 +60,7 @@ class Thread(TypedDict):
     sentAt: str
     muted: bool
     mutedUntil: NotRequired[str | None]
+    mutedAt: NotRequired[str]
     readThrough: NotRequired[str]
     clearedThrough: NotRequired[str]
 
@@ -67,7 +72,7 @@ class Badge(TypedDict):
 
 
 class Changes(TypedDict):
-    items: list[SyncFrame]
+    items: list[Frame]
     next: str
     more: bool
 
@@ -83,14 +88,24 @@ def list_threads(
     return paging.of_listing(fetch, limit, cursor)
 
 
+@router.get("/inbox/<chatId>", summary="One of your threads, if it has a message")
+def get_thread(chatId: Id, me: Me, tables: Tables) -> Thread:
+    inbox = Inbox(tables.inbox, me)
+    if "recency" not in (thread := inbox.thread(chatId)):
+        raise no_chat()
+    return shaped(Thread, described(tables, me, [inbox.listed(thread)])[0])
+
+
 @router.post("/inbox/<chatId>/read", summary="Mark a thread as read", status_code=204)
 def mark_read(chatId: Id, body: ReadThrough, me: Me, tables: Tables) -> None:
     Conversation(tables, me, chatId).mark_read(body.key)
 
 
 @router.delete("/inbox/<chatId>", summary="Delete a thread, for you only", status_code=204)
-def delete_thread(chatId: Id, me: Me, tables: Tables, _uncut: Uncut) -> None:
-    Conversation(tables, me, chatId).clear()
+def delete_thread(
+    chatId: Id, me: Me, tables: Tables, _uncut: Uncut, key: ClearThrough = None
+) -> None:
+    Conversation(tables, me, chatId).clear(key)
 
 
 @router.put("/inbox/<chatId>/mute", summary="Leave a thread out of the badge", status_code=204)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any, NotRequired
 
 from aws_lambda_powertools.event_handler import Depends
@@ -12,20 +13,27 @@ from typing_extensions import TypedDict
 
 from afterwrite.api.erasure import jobs
 from afterwrite.api.ids import Id
-from afterwrite.api.inputs import Caller, IdempotencyKey, Input, Me, Sub, Tables
+from afterwrite.api.inputs import Caller, Input, Me, Sub, Tables
 from afterwrite.api.paging import PAGE, Cursor, Limit, Page, Pager, Paging
-from afterwrite.api.settings import ProfileSettings
+from afterwrite.api.repeats import First
+from afterwrite.api.settings import Parts, ProfileSettings
 from afterwrite.api.values import shaped, stored
 from afterwrite.chat.people import names, public_profiles, search
+from afterwrite.chat.people.blocking import profile_key
 from afterwrite.chat.people.directory import Directory
-from afterwrite.chat.people.idempotency import Once
 from afterwrite.chat.people.profiles import Profile
 from afterwrite.chat.tables import ChatTables
 from afterwrite.core.items import Item
+from afterwrite.core.table import Action
+from afterwrite.trips.tables import trips_table
+from afterwrite.trips.trips import Trips
 
 router = APIGatewayHttpRouter()
 
 Prefix = Annotated[str, Query(max_length=names.LONGEST, description="In any letter case.")]
+LongPrefix = Annotated[  # so that nobody can simply list every user
+    str, Query(min_length=2, max_length=names.LONGEST, description="In any letter case.")
+]
 # One update expression holds them all, and that may not pass 4 KB.
 ProfileFields = Annotated[dict[str, Any], Body(max_length=200)]
 
@@ -92,19 +100,17 @@ Names = Annotated[NameLister, Depends(_name_lister)]
 
 
 @router.post("/user", summary="Choose your username, once", status_code=201)
-def create_user(
-    body: NewUser, sub: Sub, tables: Tables, idempotency_key: IdempotencyKey = None
-) -> Account:
-    once = Once(tables.accounts, sub, "POST /user", idempotency_key, body.content())
+def create_user(body: NewUser, sub: Sub, tables: Tables, first: First) -> Account:
     directory = Directory(tables)
-    once.create(sub, lambda _, also: directory.register(body.username, sub, also))
+    if first is None:
+        directory.register(body.username, sub, _announcing_name(tables, body.username, sub))
     directory.login(sub)  # moves any blocks against an erased name to the new one
     return {"id": sub, "username": body.username}
 
 
 @router.get("/user", summary="Find users by the start of their name")
 def search_users(
-    tables: Tables, lister: Names, prefix: Prefix = "", limit: Limit = PAGE, cursor: Cursor = None
+    tables: Tables, lister: Names, prefix: LongPrefix, limit: Limit = PAGE, cursor: Cursor = None
 ) -> Page[Person]:
     return lister.page(lambda after, _: search.beginning_with(tables, prefix, after), limit, cursor)
 
@@ -121,8 +127,11 @@ def get_profile(profile: OwnProfile) -> Account:
 
 
 @router.put("/me", summary="Set profile fields. null removes one")
-def update_profile(body: ProfileFields, profile: OwnProfile) -> Account:
-    return shaped(Account, profile.update(stored(body)))
+def update_profile(body: ProfileFields, profile: OwnProfile, first: First) -> Account:
+    announce = partial(jobs.announce_profile, profile.tables, profile.user, profile.sub)
+    return shaped(
+        Account, profile.update(stored(body), announce) if first is None else profile.read()
+    )
 
 
 @router.delete("/me", summary="Erase your account, and all that you wrote", status_code=204)
@@ -132,5 +141,12 @@ def erase_account(caller: Caller, tables: Tables) -> None:
 
 
 @router.post("/me/login", summary="Set lastLogin to now")
-def record_login(profile: OwnProfile) -> Account:
-    return shaped(Account, profile.record_login())
+def record_login(profile: OwnProfile, first: First) -> Account:
+    return shaped(Account, profile.record_login() if first is None else profile.read())
+
+
+def _announcing_name(tables: ChatTables, username: str, sub: str) -> list[Action]:
+    """The trips that someone was in before they had a name now show it."""
+    has_trips = Parts.load().enable_trips and any(Trips(trips_table(), sub).all(page_size=1))
+    announced = jobs.announce_profile(tables, username, sub) if has_trips else {}
+    return [tables.accounts.updating(profile_key(username), announced)] if announced else []

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from afterwrite.chat.fan_out.rules import MessageState
+from afterwrite.chat.fan_out.messages.rules import MessageState
 from afterwrite.core.deadline import pause
 from afterwrite.core.errors import NotYet
 
@@ -34,7 +34,10 @@ def for_each_recipient(messages: Iterable[MessageState]) -> int:
 
 @dataclass
 class Budget:
-    """What a job may write each time that it is received, and how fast."""
+    """What a job may write each time that it is received, and how fast.
+
+    The stream, a repair and a redrive have no queue to come back through, so theirs has no limit.
+    """
 
     is_limited: bool = True
     spent: int = 0

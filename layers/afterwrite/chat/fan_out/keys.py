@@ -1,4 +1,4 @@
-"""The keys of the Deliveries table. docs/chat.md describes the items."""
+"""The keys of the Deliveries table. docs/chat-storage.md describes the items."""
 
 from afterwrite.chat.items import Ref
 from afterwrite.core.items import Item, compose_key, digest
@@ -44,6 +44,16 @@ def person(alias: str) -> Item:
 def former_chat(alias: str, chat_id: str) -> Item:
     """Leads erasure to a chat that they have left. Its pages may name one who has no thread."""
     return person(alias) | {"SK": compose_key("former", chat_id)}
+
+
+def was_ever_blocked(user: str) -> Item:
+    """Exists once someone has blocked this user through the API."""
+    return person(alias_of(user)) | {"SK": "blocked"}
+
+
+def lifted_block(user: str, until: str, blocker_alias: str = "") -> Item:
+    """Holds the span of a block against this user that has been lifted."""
+    return person(alias_of(user)) | {"SK": compose_key("unblocked", until, blocker_alias)}
 
 
 def alias_of(user: str) -> str:

@@ -27,12 +27,13 @@ class Reads:
     def load(self, wanted: Mapping[Table, Iterable[Item]]) -> None:
         """Read those that have not been read yet."""
         lacking = {
-            table: [key for key in keys if _place(table, key) not in self._items]
+            table: {place: key for key in keys if (place := _place(table, key)) not in self._items}
             for table, keys in wanted.items()
         }
-        for table, items in get_across(lacking).items():
-            self._items |= {_place(table, key): None for key in lacking[table]}
-            self._items |= {_place(table, item): item for item in items}
+        if any(lacking.values()):
+            for table, items in get_across({t: its.values() for t, its in lacking.items()}).items():
+                self._items |= dict.fromkeys(lacking[table])
+                self._items |= {_place(table, item): item for item in items}
 
     def item(self, table: Table, key: Item) -> Item | None:
         """One that was loaded. None if it does not exist."""

@@ -1,24 +1,26 @@
-"""From changes to the Chats table to inboxes: at once when the work is light, else by the queue."""
+"""Apply a batch of the Chats stream. Light deliveries are made here, and heavy ones queued."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from afterwrite.chat.fan_out import (
-    audience,
-    deletion,
-    delivery,
-    effort,
-    erasure,
-    jobs,
-    keys,
-    membership,
-    states,
+from afterwrite.chat.fan_out import chat_notices, effort, jobs, keys
+from afterwrite.chat.fan_out.audience import pages as audience
+from afterwrite.chat.fan_out.audience import roster
+from afterwrite.chat.fan_out.audience.pages import Page
+from afterwrite.chat.fan_out.delivery.copies import Progress
+from afterwrite.chat.fan_out.delivery.deliver import Delivery, deliver
+from afterwrite.chat.fan_out.effort import Budget
+from afterwrite.chat.fan_out.messages import states
+from afterwrite.chat.fan_out.messages.changes import (
+    ChatChange,
+    ConfigChange,
+    MemberChange,
+    MessageChange,
 )
-from afterwrite.chat.fan_out.audience import Page
-from afterwrite.chat.fan_out.changes import ChatChange, ConfigChange, MemberChange, MessageChange
+from afterwrite.chat.fan_out.messages.rules import MessageState
 from afterwrite.chat.fan_out.reads import Reads
-from afterwrite.chat.fan_out.rules import MessageState
+from afterwrite.chat.fan_out.removal import deletion, erasure
 from afterwrite.chat.inbox import rows
 from afterwrite.chat.items import Ref, block_key, member_name
 from afterwrite.chat.tables import ChatTables
@@ -43,8 +45,9 @@ def apply_changes(tables: ChatTables, changes: Sequence[ChatChange]) -> None:
     """Joins, leaves and configs go first, as they bear on the messages around them."""
     moves = [change for change in changes if isinstance(change, MemberChange)]
     erasure.follow_late_leaves(tables, moves)
-    membership.note(tables, moves)
+    roster.note(tables, moves)
     deletion.note(tables, [change for change in changes if isinstance(change, ConfigChange)])
+    chat_notices.tell(tables, [c for c in changes if not isinstance(c, MessageChange)])
     by_message: dict[Ref, list[MessageChange]] = defaultdict(list)
     for change in changes:
         if isinstance(change, MessageChange):
@@ -58,15 +61,15 @@ def _attempt(tables: ChatTables, changes: states.Changes) -> list[Ref]:
     _read_ahead_for_one(reads, changes)
     pairs = states.folded(reads, changes)
     before = {due.ref: old for old, due in pairs}
-    waiting = [due for _, due in pairs if not due.is_handled]
+    waiting = [due for _, due in pairs if not due.is_delivered]
     pages = audience.stored(reads, [state.ref for state in waiting if before[state.ref]], 0)
     light, heavy = _by_weight(_chats(reads, waiting, pages))
 
     unchosen = [state for chat in light for state in chat.messages if state.ref not in pages]
-    chosen = audience.choose(reads, [(state, None) for state in unchosen])
-    reads.load(
-        {tables.inbox: [rows.thread_key(u, c.messages[0].chat_id) for c in light for u in c.users]}
-    )
+    chosen = audience.choose(reads, [(state, None) for state in unchosen], 0)
+    # Before the states are saved, so that a new message's copies and threads can go together.
+    threads = (rows.thread_key(user, page.chat_id) for page in chosen for user in page.recipients)
+    reads.load({tables.inbox: threads})
     changed = [(old, due) for old, due in pairs if old != due]
     lost = _save(tables, changed, chosen)
     pages |= {page.ref: page for page in chosen}
@@ -75,17 +78,18 @@ def _attempt(tables: ChatTables, changes: states.Changes) -> list[Ref]:
     # A job may have chosen recipients, and delivered to them, just before a delete was saved.
     again |= {due.ref for old, due in changed if old and not due.message and due.ref not in pages}
 
-    queued = [[state for state in chat.messages if state.ref not in lost] for chat in heavy]
-    tables.jobs.send(job for messages in queued for job in jobs.splitting(messages))
-    again.update(states.mark(tables.deliveries, [s for its in queued for s in its], "queued"))
-
-    new = {due.ref for old, due in changed if old is None}
+    unseen = {due.ref: Progress.UNSEEN for old, due in changed if old is None}
     for chats in packed(light, len(light), lambda chat: chat.effort, effort.SLICE):
-        messages = [state for chat in chats for state in chat.messages if state.ref not in again]
-        is_first_sight = all(state.ref in new for state in messages)
-        delivery.deliver(reads, messages, pages, 0, likely_new=new, is_first_sight=is_first_sight)
-        delivery.announce(reads, messages, pages, 0)
-        again.update(states.mark(tables.deliveries, messages, "delivered"))
+        deliveries = [
+            Delivery(state, pages[state.ref], unseen.get(state.ref, Progress.UNKNOWN))
+            for chat in chats
+            for state in chat.messages
+            if state.ref not in again
+        ]
+        again.update(deliver(reads, deliveries, Budget(is_limited=False)))
+    # Last, so that a fault above does not have the retry queue them a second time.
+    queued = ([state for state in chat.messages if state.ref not in lost] for chat in heavy)
+    tables.jobs.send(job for messages in queued for job in jobs.splitting(messages))
     return sorted(again)
 
 
@@ -97,10 +101,13 @@ def _read_ahead_for_one(reads: Reads, changes: states.Changes) -> None:
     tables, chat_id, sender = reads.tables, first.ref.chat_id, first.message.sender
     (members,) = reads.members([(chat_id, None)]).values()
     users = sorted({sender, *filter(None, map(member_name, members.items))})
+    markers = [keys.last_member_change(chat_id)]
+    if first.message.sent_by_api:
+        markers.append(keys.was_ever_blocked(sender))
     if members.next is None:
         reads.load(
             {
-                tables.deliveries: [*states.keys_for(changes), keys.last_member_change(chat_id)],
+                tables.deliveries: [*states.keys_for(changes), *markers],
                 tables.users: [block_key(user, sender) for user in users if user != sender],
                 tables.inbox: [rows.thread_key(user, chat_id) for user in users],
             }
@@ -110,7 +117,7 @@ def _read_ahead_for_one(reads: Reads, changes: states.Changes) -> None:
 def _chats(
     reads: Reads, messages: Iterable[MessageState], pages: Mapping[Ref, Page]
 ) -> list[_Chat]:
-    """A deleted message that has no recipients yet is left out, and stays unhandled."""
+    """A deleted message that has no recipients yet is left out, and stays undelivered."""
     messages = [state for state in messages if state.message or state.ref in pages]
     found = reads.members((state.chat_id, None) for state in messages if state.ref not in pages)
     chats: dict[str, _Chat] = defaultdict(_Chat)
@@ -148,6 +155,6 @@ def _save(
     """States and first pages together. Returns the messages for which another writer was first."""
     table = tables.deliveries
     writes = [(due.ref, states.saving(table, old, due)) for old, due in changed]
-    writes += [(page.ref, audience.saving(table, page, 0)) for page in chosen]
+    writes += [(page.ref, audience.saving(table, page)) for page in chosen]
     applied = statements.execute(statement for _, statement in writes)
     return {ref for (ref, _), done in zip(writes, applied, strict=True) if not done}

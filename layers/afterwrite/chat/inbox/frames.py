@@ -4,7 +4,7 @@ import time
 from typing import Literal
 
 from afterwrite.chat.inbox import positions, rows
-from afterwrite.chat.items import sortable_second
+from afterwrite.chat.items import MESSAGE, sortable_second
 from afterwrite.core.items import Item
 
 Kind = Literal["new", "edited", "deleted", "read", "cleared", "muted"]
@@ -21,7 +21,9 @@ _OPTIONAL = ("editedAt", "attributes", "truncated", "idempotencyKey")
 
 
 def message_of(copy: Item) -> Item:
+    """A copy, as the API and its frames show it."""
     return {
+        "id": id_of(copy["key"]),
         "key": copy["key"],
         "sender": copy["sender"],
         "text": copy.get("text"),
@@ -29,6 +31,18 @@ def message_of(copy: Item) -> Item:
         "revision": int(copy["revision"]),
         "position": copy["SK"],
     } | {name: copy[name] for name in _OPTIONAL if name in copy}
+
+
+def id_of(key: str) -> str:
+    return key.removeprefix(MESSAGE)
+
+
+def markers_of(thread: Item) -> Item:
+    """The read, clear and mute that a user has set on a thread, if any."""
+    markers: Item = {n: thread[n] for n in ("readThrough", "clearedThrough") if n in thread}
+    if "mutedAt" in thread:
+        markers |= mute_of(thread) | {"mutedAt": positions.time_in(thread["mutedAt"])}
+    return markers
 
 
 def sent_at(item: Item, position: str) -> str:
@@ -70,7 +84,7 @@ def frame(kind: Kind, item: Item | None) -> Item | None:
     if kind in MARKS:
         return head | {"position": positions.marker(item, MARKS[kind][0])}
     if kind == "deleted":
-        gone = {"key": item["key"], "revision": int(item["revision"])}
+        gone = {"id": id_of(item["key"]), "key": item["key"], "revision": int(item["revision"])}
         return head | gone if is_tombstone(item) else None
     return head | message_of(item) if rows.is_live(item) else None
 

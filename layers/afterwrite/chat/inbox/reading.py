@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 
-from boto3.dynamodb.conditions import Attr, Key
+from boto3.dynamodb.conditions import Attr, ConditionBase, Key
 
 from afterwrite.chat.inbox import frames, positions, rows
 from afterwrite.chat.inbox.positions import START
@@ -13,7 +13,7 @@ from afterwrite.chat.items import sortable
 from afterwrite.core import aws
 from afterwrite.core.batching import Unfinished, chunked, in_parallel, with_backoff
 from afterwrite.core.items import Item
-from afterwrite.core.table import Table, as_read
+from afterwrite.core.table import Action, Table, as_read
 
 PAGE = 10
 MANY_UNREAD = 100
@@ -30,6 +30,8 @@ class Listing:
 class Inbox:
     table: Table
     user: str
+    # Makes a read, clear or mute as part of a larger transaction. False if a condition failed.
+    commit: Callable[[Action], bool] | None = None
 
     def threads(self, limit: int = PAGE, before: str | None = None) -> Listing:
         """Newest first. One request, and one more for each thread with something unread."""
@@ -48,7 +50,7 @@ class Inbox:
         threads = list(islice(newest, limit + 1))
         last = threads[limit - 1] if len(threads) > limit else None
         cursor = f"{last['SK']}\n{last['recency']}" if last else None
-        return Listing(in_parallel(self._listed, threads[:limit]), cursor)
+        return Listing(in_parallel(self.listed, threads[:limit]), cursor)
 
     def messages(self, chat_id: str, limit: int = PAGE, before: str | None = None) -> Listing:
         """Newest first."""
@@ -85,32 +87,35 @@ class Inbox:
             return False
         marker = Attr("readThrough")
         read = self._marking(chat_id, "read", through)
-        self.table.update(self._key(chat_id), read, marker.not_exists() | marker.lt(through))
+        self._update(chat_id, read, marker.not_exists() | marker.lt(through))
         return True
 
-    def clear(self, chat_id: str) -> bool:
-        """Hide all that the thread holds now. False if it never held anything."""
+    def clear(self, chat_id: str, through: str | None = None) -> bool:
+        """Hide the thread through that position, or all of it. False if it never held anything."""
 
         def attempt() -> bool:
             thread = self.thread(chat_id)
-            newest = self._newest(chat_id, thread)
-            if newest in (START, thread.get("clearedThrough")):
-                return newest != START
-            values = rows.empty_thread(newest) | self._marking(chat_id, "cleared", newest)
-            if not self.table.update(self._key(chat_id), values, as_read(thread, "latest")):
+            end = through or self._newest(chat_id, thread)
+            if end <= positions.cleared_through(thread):
+                return end != START
+            values = self._marking(chat_id, "cleared", end)
+            if end >= thread.get("recency", START):
+                values |= rows.empty_thread(end)
+            else:  # the thread goes on showing its newest message
+                values |= {"latest": thread["latest"].removesuffix(rows.CLEARED) + rows.CLEARED}
+            if not self._update(chat_id, values, as_read(thread, "latest", "clearedThrough")):
                 raise Unfinished("the thread kept changing")
             return True
 
         return with_backoff(attempt)
 
     def mute(self, chat_id: str, until: datetime | None = None) -> None:
-        """The thread still fills, but is left out of the badge and of MessageDelivered."""
+        """Leave the thread out of the badge and of MessageDelivered. It still fills."""
         end = sortable(until) if until else frames.FOREVER
-        self.table.update(self._key(chat_id), self._marking(chat_id, "muted", end))
+        self._update(chat_id, self._marking(chat_id, "muted", end))
 
     def unmute(self, chat_id: str) -> None:
-        unmuted = self._marking(chat_id, "muted", None)
-        self.table.update(self._key(chat_id), unmuted, Attr("mutedUntil").exists())
+        self._update(chat_id, self._marking(chat_id, "muted", None), Attr("mutedUntil").exists())
 
     def thread(self, chat_id: str) -> Item:
         """Empty if there is none."""
@@ -150,17 +155,23 @@ class Inbox:
         stamps = dict.fromkeys((when, "revisedAt"), rows.change_stamp())
         return {"user": self.user, "chatId": chat_id, name: value} | stamps
 
+    def _update(self, chat_id: str, values: Item, when: ConditionBase | None = None) -> bool:
+        key, commit = self._key(chat_id), self.commit
+        if commit:
+            return with_backoff(lambda: commit(self.table.updating(key, values, when)))
+        return self.table.update(key, values, when)
+
     def _key(self, chat_id: str) -> Item:
         return rows.thread_key(self.user, chat_id)
 
-    def _listed(self, thread: Item) -> Item:
+    def listed(self, thread: Item) -> Item:
+        """A thread that has a message, as the inbox shows it."""
         shown = {name: thread.get(name) for name in ("chatId", "snippet", "sender", "key")}
-        markers = {n: thread[n] for n in ("readThrough", "clearedThrough") if n in thread}
         state = {
             "unread": self._unread(thread),
             "sentAt": frames.sent_at(thread, thread["recency"]),
         }
-        return shown | state | frames.mute_of(thread) | markers
+        return shown | state | frames.mute_of(thread) | frames.markers_of(thread)
 
     def _unread(self, thread: Item) -> int:
         seen = positions.seen_through(thread)

@@ -1,11 +1,13 @@
-"""The items of the Inbox table. Apps read these directly: docs/chat.md is their reference."""
+"""The items of the Inbox table. Apps read them directly, as docs/chat-storage.md describes."""
 
 import secrets
 import time
+from functools import lru_cache
 
 from afterwrite.chat.graphemes import snippet
 from afterwrite.chat.inbox.positions import START
 from afterwrite.chat.items import sortable_second
+from afterwrite.chat.timeouts import FUNCTION_SECONDS
 from afterwrite.core import statements
 from afterwrite.core.items import Item, compose_key
 from afterwrite.core.statements import Guard, Statement
@@ -17,19 +19,24 @@ CHANGES_INDEX = "Changes"
 
 # Sync finds a new copy by its position if it was written this soon after. Any other change
 # carries `revisedAt`, which puts it in the Changes index at the price of a write unit.
-TIMELY_SECONDS = 120
+TIMELY_SECONDS = FUNCTION_SECONDS
 CURSOR_SECONDS = 7 * 86400
 TOMBSTONE_SECONDS = CURSOR_SECONDS + 86400  # so that every valid cursor learns of the delete
 
 ATTACHMENT_SNIPPET = "[attachment]"
+_LONGEST_START = 2049  # more characters than a snippet has bytes
+CLEARED = " ~"  # ends a thread's `latest` after a clear, which EmptyClearedThread filters by
+
+
+_escaped = lru_cache(maxsize=1024)(compose_key)  # a delivery asks for each name many times
 
 
 def inbox_partition(user: str) -> str:
-    return compose_key("inbox", user)
+    return f"inbox#{_escaped(user)}"
 
 
 def thread_partition(user: str, chat_id: str) -> str:
-    return compose_key("thread", user, chat_id)
+    return f"thread#{_escaped(user)}#{_escaped(chat_id)}"
 
 
 def marks_partition(user: str) -> str:
@@ -37,7 +44,7 @@ def marks_partition(user: str) -> str:
 
 
 def thread_key(user: str, chat_id: str) -> Item:
-    return {"PK": inbox_partition(user), "SK": compose_key(chat_id)}
+    return {"PK": inbox_partition(user), "SK": _escaped(chat_id)}
 
 
 def copy_key(user: str, chat_id: str, position: str) -> Item:
@@ -85,12 +92,12 @@ def thread_showing(copy: Item) -> Item:
 
 def empty_thread(cleared_through: str) -> Item:
     """The attributes of a thread that is out of the inbox."""
-    latest = START if cleared_through == START else f"{cleared_through} ~"
+    latest = START if cleared_through == START else cleared_through + CLEARED
     return {"latest": latest} | dict.fromkeys(("recency", "key", "sender", "snippet", "sentAt"))
 
 
 def snippet_of(copy: Item) -> str:
     """The first words on one line, or a sign that there is only an attachment."""
-    words = " ".join((copy.get("text") or "").split(maxsplit=40))
+    words = " ".join((copy.get("text") or "").split(maxsplit=40))[:_LONGEST_START]
     has_attachment = bool(set(copy.get("attributes") or ()) - {"sentAt"})
     return snippet(words) or (ATTACHMENT_SNIPPET if has_attachment else "")

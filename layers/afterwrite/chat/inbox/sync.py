@@ -1,4 +1,4 @@
-"""What has changed in one user's inbox since a cursor.
+"""List the frames for all that has changed for one user since a cursor.
 
 There is no log to write to. A timely new copy is found by its position, in the threads that the
 Recent index shows as active. Every other change is in the sparse Changes index.
@@ -9,6 +9,7 @@ The cursor remembers what it saw in that overlap, and so it is not sent twice.
 
 import base64
 import hashlib
+import json
 import time
 from collections.abc import Iterator
 from itertools import chain
@@ -17,26 +18,28 @@ from typing import Annotated, NamedTuple
 from boto3.dynamodb.conditions import Attr, Key
 from pydantic import Field
 
-from afterwrite.chat.inbox import frames, positions, rows
+from afterwrite.chat import formats
+from afterwrite.chat.inbox import frames, notices, positions, rows
 from afterwrite.chat.inbox.reading import Inbox
 from afterwrite.chat.items import sortable_second
+from afterwrite.chat.timeouts import AFTER_ANY_FUNCTION
 from afterwrite.core.batching import chunked
-from afterwrite.core.items import Item, Model, by_place, key_in, place_of, size_of
+from afterwrite.core.items import Item, Model, by_place, digest, key_in, place_of, size_of
 
-# Longer than a function may run, with room for an index to lag and for clocks to differ.
-OVERLAP_SECONDS = 150
+OVERLAP_SECONDS = AFTER_ANY_FUNCTION
 
 _MOST_REMEMBERED = 250  # keeps a cursor within a URL; further changes are merely sent again
 _MARK_LENGTH = 7
 _MOST_BYTES = 1_000_000
 _MOST_STEPS = 1000
 _READ_TOGETHER = 25
+_LONGEST_SORT_KEY_BYTES = 1024
 
 _Seconds = Annotated[float, Field(gt=0, lt=10**11)]
 
 
 class BadCursor(ValueError):
-    """It is no cursor that sync gave."""
+    """It is no cursor that sync gave to this user."""
 
 
 class CursorTooOld(Exception):
@@ -57,6 +60,7 @@ class _Place(Model):
 
 
 class _Cursor(Model):
+    owner: str  # a hash of the username
     since: _Seconds
     seen: str = ""  # marks of the changes that were sent, and lie in the overlap
     # While a round takes several pages:
@@ -73,7 +77,8 @@ class _Found(NamedTuple):
 def sync(inbox: Inbox, cursor: str | None, limit: int = 100) -> Synced:
     """Up to about `limit` frames. With no cursor there are none: only a cursor for now."""
     now = time.time()
-    start = _decoded(cursor) if cursor else _Cursor(since=now)
+    owner = digest("cursor", inbox.user)
+    start = _decoded(cursor, owner) if cursor else _Cursor(owner=owner, since=now)
     if start.since < now - rows.CURSOR_SECONDS:
         raise CursorTooOld
     until = start.until or max(now, start.since)
@@ -98,17 +103,18 @@ def sync(inbox: Inbox, cursor: str | None, limit: int = 100) -> Synced:
         if cursor and (len(items) >= limit or size >= _MOST_BYTES or count >= _MOST_STEPS):
             onward = {"until": until, "seeing": "".join(sorted(seeing)), "place": place}
             return Synced(items, _encoded(start.model_copy(update=onward)), more=True)
-    more = start.until is not None and _has_changed(inbox, until, seeing)
-    return Synced(items, _encoded(_Cursor(since=until, seen="".join(sorted(seeing)))), more)
+    done = _Cursor(owner=owner, since=until, seen="".join(sorted(seeing)))
+    return Synced(items, _encoded(done), start.until is not None and _has_changed(inbox, done))
 
 
-def _has_changed(inbox: Inbox, since: float, sent: set[str]) -> bool:
+def _has_changed(inbox: Inbox, cursor: _Cursor) -> bool:
     """A round of several pages leaves out what has landed since its first.
 
     If the cursor could not remember all that was sent, the overlap has to wait for the next sync.
     """
+    sent = _marks_in(cursor.seen)
     overlap = OVERLAP_SECONDS if len(sent) < _MOST_REMEMBERED else 0
-    cursor, floor = _Cursor(since=since), f"{sortable_second(since - overlap)}~"
+    floor = f"{sortable_second(cursor.since - overlap)}~"
     steps = chain(_revised(inbox, cursor, floor), _timely(inbox, cursor, floor))
     stamps = (stamp for _, changes in steps for stamp, _ in changes)
     return any(stamp > floor and _mark(stamp) not in sent for stamp in stamps)
@@ -117,9 +123,10 @@ def _has_changed(inbox: Inbox, since: float, sent: set[str]) -> bool:
 def _revised(
     inbox: Inbox, cursor: _Cursor, floor: str, *, only_listed: bool = False
 ) -> Iterator[tuple[_Place, list[_Found]]]:
-    """Edits, deletes, late arrivals, reads, clears and mutes.
+    """Edits, deletes, late arrivals, reads, clears, mutes and notices.
 
-    `only_listed` leaves out what a fresh read would miss: threads that are not in the inbox.
+    `only_listed` leaves out what a fresh read could miss: threads that are not in the inbox, and
+    notices, some of whose lists come from an index that lags.
     """
     if cursor.place.thread is not None:
         return
@@ -127,14 +134,16 @@ def _revised(
     indexed = inbox.table.items(match, index=rows.CHANGES_INDEX, page_size=4 * _READ_TOGETHER)
     for keys in chunked(indexed, _READ_TOGETHER):
         items = by_place(inbox.table.get_many(map(key_in, keys)))
-        chats = {item["chatId"] for item in items.values()}
+        chats = sorted({item["chatId"] for item in items.values() if "chatId" in item})
         threads = inbox.table.get_many(rows.thread_key(inbox.user, chat) for chat in chats)
         cleared = {thread["chatId"]: positions.cleared_through(thread) for thread in threads}
         listed = {thread["chatId"] for thread in threads if "recency" in thread}
         for key in keys:
             item = items.get(place_of(key))
-            if item is None or (only_listed and item["chatId"] not in listed):
+            if item is None or (only_listed and item.get("chatId") not in listed):
                 found = []
+            elif notices.is_notice(item):
+                found = [_Found(item["revisedAt"], item["frame"])]
             elif not item["PK"].startswith("thread#"):
                 found = _marks_on(item)
             else:
@@ -187,11 +196,12 @@ def _encoded(cursor: _Cursor) -> str:
     return base64.urlsafe_b64encode(text.encode()).decode().rstrip("=")
 
 
-def _decoded(text: str) -> _Cursor:
+def _decoded(text: str, owner: str) -> _Cursor:
     try:
-        cursor = _Cursor.model_validate_json(base64.urlsafe_b64decode(text + "=="))
-    except ValueError:
-        raise BadCursor("This is no cursor that sync gave.") from None
-    if len(cursor.place.after.encode()) > 1024:  # the longest sort key
-        raise BadCursor("This is no cursor that sync gave.")
+        fields = dict(json.loads(base64.urlsafe_b64decode(text + "==")))
+        cursor = _Cursor.model_validate(formats.sync_cursor(fields, owner))
+    except (ValueError, TypeError, RecursionError):
+        raise BadCursor from None
+    if cursor.owner != owner or len(cursor.place.after.encode()) > _LONGEST_SORT_KEY_BYTES:
+        raise BadCursor
     return cursor

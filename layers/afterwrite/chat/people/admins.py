@@ -7,21 +7,24 @@ from boto3.dynamodb.conditions import Attr
 
 from afterwrite.chat.inbox import rows
 from afterwrite.chat.items import CONFIG, MEMBER, source_key
+from afterwrite.chat.people import receipts
 from afterwrite.chat.people.blocking import blockers_of
 from afterwrite.chat.people.chats import Chats
 from afterwrite.chat.people.invitations import removed_key
+from afterwrite.chat.people.leaving import leaving, next_admin
 from afterwrite.chat.people.membership import (
     Membership,
+    is_admin,
     keeping_names,
-    leaving,
     seen_by,
     withheld_key,
 )
 from afterwrite.chat.tables import ChatTables
-from afterwrite.core.batching import Unfinished, with_backoff
 from afterwrite.core.items import Item
-from afterwrite.core.refusals import NotAllowed, NotFound
-from afterwrite.core.table import Action, as_read, transact
+from afterwrite.core.refusals import Conflict, NotAllowed, NotFound
+from afterwrite.core.table import Action, as_read
+
+_IS_ADMIN = Attr("admin").eq(True)
 
 
 @dataclass(frozen=True)
@@ -60,15 +63,16 @@ class Admin:
         def writes() -> list[Action]:
             self._is_real_member(other)
             return [
-                *leaving(self.tables, self.chat_id, other),
+                *leaving(self.tables, self.chat_id, other, by_admin=True),
                 accounts.deleting(withheld_key(self.user, self.chat_id, other)),
                 accounts.putting(removed_key(other, self.chat_id)),
             ]
 
         self._do(writes)
 
-    def set_admin(self, other: str, is_admin: bool) -> None:
-        chats, role = self.tables.chats, {"admin": is_admin or None}
+    def set_admin(self, other: str, wanted: bool) -> None:
+        """Give a member the role, or take it away. The last admin cannot step down."""
+        chats, role = self.tables.chats, {"admin": wanted or None}
         member = source_key(self.chat_id, MEMBER + other)
 
         def writes() -> list[Action]:
@@ -79,20 +83,35 @@ class Admin:
 
         if other != self.user:
             self._do(writes)
-        else:  # a transaction cannot both check and change one item
+        elif wanted:
             self.chat()
-            with_backoff(lambda: chats.update(member, role, Attr("admin").eq(True)))
+        else:
+            receipts.commit_when_settled(self._stepping_down)
+
+    def delete_message(self, key: str) -> None:
+        """Delete anyone's message, for everyone."""
+        self._do(lambda: [self.tables.chats.deleting(source_key(self.chat_id, key))])
+
+    def _stepping_down(self) -> list[Action]:
+        self.chat()
+        chats, own = self.tables.chats, source_key(self.chat_id, MEMBER + self.user)
+        if not is_admin(other := next_admin(chats, own) or {}):
+            reason = "You are the group's last admin. Make someone else one first."
+            raise Conflict(reason, "username", code="last_admin")
+        return [
+            chats.updating(own, {"admin": None}, _IS_ADMIN),
+            chats.checking(source_key(self.chat_id, other["SortKey"]), _IS_ADMIN),
+        ]
 
     def _do(self, writes: Callable[[], list[Action]]) -> None:
         """In one transaction with the check, so that a removed admin can do nothing more."""
         own = source_key(self.chat_id, MEMBER + self.user)
 
-        def attempt() -> None:
+        def checked() -> list[Action]:
             self.chat()
-            if not transact(self.tables.chats.checking(own, Attr("admin").eq(True)), *writes()):
-                raise Unfinished("the chat kept changing")
+            return [self.tables.chats.checking(own, _IS_ADMIN), *writes()]
 
-        with_backoff(attempt)
+        receipts.commit_when_settled(checked)
 
     def _is_real_member(self, other: str) -> bool:
         """False for one whom only this admin sees. Refuses someone who is neither."""

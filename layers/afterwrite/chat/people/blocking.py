@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from boto3.dynamodb.conditions import Attr, Key
 
+from afterwrite.chat.accounts import account_key, account_partition, erased_among
 from afterwrite.chat.blocks import blocks_among
+from afterwrite.chat.inbox import notices
 from afterwrite.chat.items import BLOCK, source_key
-from afterwrite.chat.people.keys import account_key, account_partition
 from afterwrite.chat.tables import ChatTables
 from afterwrite.core.batching import in_parallel, with_backoff
 from afterwrite.core.items import Item
@@ -54,16 +55,21 @@ def is_blocked(tables: ChatTables, name: str, *, by: str) -> bool:
     return bool(blocks_among(tables.users, {(by, name)}))
 
 
-def move_blocks(tables: ChatTables, old_name: str, new_name: str) -> None:
-    """Have everyone who blocks the one name block the other in its place."""
+def move_blocks(tables: ChatTables, old_name: str, new_name: str | None) -> None:
+    """Have everyone who blocks the one name block the other in its place, or else nobody."""
 
     def move(blocker: str) -> None:
         actions = [
             tables.users.deleting(source_key(blocker, BLOCK + old_name), Attr("SortKey").exists()),
-            tables.users.putting(source_key(blocker, BLOCK + new_name)),
             tables.accounts.deleting(frozen_key(old_name, blocker)),
-            tables.accounts.putting(frozen_profile(new_name, blocker, {})),
         ]
+        if new_name:
+            actions.append(tables.users.putting(source_key(blocker, BLOCK + new_name)))
+            actions.append(tables.accounts.putting(frozen_profile(new_name, blocker, {})))
+        if blocker not in erased:
+            actions += notices.writing(tables, notices.about(blocker, "friends"))
         with_backoff(lambda: transact(*actions))
 
-    in_parallel(move, sorted(blockers_of(tables, old_name)))
+    blockers = sorted(blockers_of(tables, old_name))
+    erased = erased_among(tables.accounts, blockers)
+    in_parallel(move, blockers)

@@ -3,12 +3,19 @@
 import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Literal
 
-from boto3.dynamodb.conditions import Attr, ConditionBase, Key
+from boto3.dynamodb.conditions import Attr, Key
 
-from afterwrite.chat.items import CONFIG, MEMBER, MESSAGE, new_message, sortable, source_key
+from afterwrite.chat.items import (
+    API_TIME,
+    CONFIG,
+    MEMBER,
+    MESSAGE,
+    new_message,
+    now_sortable,
+    source_key,
+)
 from afterwrite.core import statements
 from afterwrite.core.items import Item, digest
 from afterwrite.core.table import Action, Table
@@ -16,7 +23,7 @@ from afterwrite.core.table import Action, Table
 Kind = Literal["private", "group"]
 
 _ABSENT = Attr("SortKey").not_exists()
-_PRESENT = Attr("SortKey").exists()
+_IS_MESSAGE = Attr("SortKey").begins_with(MESSAGE)
 
 
 def private_chat_id(one: str, other: str) -> str:
@@ -25,7 +32,7 @@ def private_chat_id(one: str, other: str) -> str:
 
 
 def new_message_key() -> str:
-    return f"{MESSAGE}{_now()}{uuid.uuid4().hex[:16]}"
+    return f"{MESSAGE}{now_sortable()}{uuid.uuid4().hex[:16]}"
 
 
 def new_config(chat_id: str, kind: Kind, name: str | None) -> Item:
@@ -36,14 +43,12 @@ def new_config(chat_id: str, kind: Kind, name: str | None) -> Item:
 class Chats:
     table: Table
 
-    def create(
-        self, chat_id: str, kind: Kind, name: str | None, members: Iterable[str], **more: object
-    ) -> bool:
+    def create(self, chat_id: str, kind: Kind, name: str | None, members: Iterable[str]) -> bool:
         """False if it exists. The config goes last, so a chat that has one is whole."""
         if self.config(chat_id):
             return False
         self.add_members(chat_id, members)
-        return self.table.put(new_config(chat_id, kind, name) | more, _ABSENT)
+        return self.table.put(new_config(chat_id, kind, name), _ABSENT)
 
     def config(self, chat_id: str) -> Item | None:
         return self.table.get(source_key(chat_id, CONFIG))
@@ -51,44 +56,32 @@ class Chats:
     def is_member(self, chat_id: str, user: str) -> bool:
         return self.member(chat_id, user) is not None
 
-    def add_members(self, chat_id: str, users: Iterable[str]) -> None:
-        """Someone who is already there keeps their joinedAt."""
-        joined = {"joinedAt": _now()}
+    def add_members(self, chat_id: str, users: Iterable[str], exact: str | None = None) -> None:
+        """Someone who is already there keeps their joinedAt. Only the API gives an `exact` one."""
+        joined = {"joinedAt": exact or now_sortable(), API_TIME: exact}
         items = (source_key(chat_id, MEMBER + user) | joined for user in dict.fromkeys(users))
         statements.execute(statements.insert(self.table, item) for item in items)
 
-    def joining(self, chat_id: str, user: str, **more: object) -> Action:
-        """For a transaction. It fails if they are already there."""
-        member = source_key(chat_id, MEMBER + user) | {"joinedAt": _now()} | more
+    def joining(self, chat_id: str, user: str, exact: str, **more: object) -> Action:
+        """The API's write that adds a member. It fails if they are already there."""
+        member = source_key(chat_id, MEMBER + user) | {"joinedAt": exact, API_TIME: exact} | more
         return self.table.putting(member, _ABSENT)
 
     def member(self, chat_id: str, user: str) -> Item | None:
         return self.table.get(source_key(chat_id, MEMBER + user))
 
-    def leave(self, chat_id: str, user: str) -> bool:
-        return self.table.delete(source_key(chat_id, MEMBER + user), _PRESENT)
-
     def send(self, chat_id: str, key: str, sender: str, text: str) -> None:
         """Safe to repeat with the same `key`."""
         self.table.put(new_message(chat_id, key, sender, text), _ABSENT)
 
-    def edit(self, chat_id: str, key: str, text: str, *, sender: str | None = None) -> bool:
-        """False if there is no such message, or it is not from `sender`."""
-        return self.table.update(source_key(chat_id, key), {"text": text}, _message_of(sender))
+    def edit(self, chat_id: str, key: str, text: str) -> bool:
+        """False if there is no such message."""
+        return self.table.update(source_key(chat_id, key), {"text": text}, _IS_MESSAGE)
 
-    def delete(self, chat_id: str, key: str, *, sender: str | None = None) -> bool:
-        return self.table.delete(source_key(chat_id, key), _message_of(sender))
+    def delete(self, chat_id: str, key: str) -> bool:
+        return self.table.delete(source_key(chat_id, key), _IS_MESSAGE)
 
     def delete_chat(self, chat_id: str) -> None:
         """With its members and messages. Removing the config is what empties the inboxes."""
         for page in self.table.pages(Key("PartitionKey").eq(chat_id)):
             self.table.delete_many(source_key(chat_id, item["SortKey"]) for item in page.items)
-
-
-def _message_of(sender: str | None) -> ConditionBase:
-    is_message = Attr("SortKey").begins_with(MESSAGE)
-    return is_message if sender is None else is_message & Attr("sender").eq(sender)
-
-
-def _now() -> str:
-    return sortable(datetime.now(UTC))

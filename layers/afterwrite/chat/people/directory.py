@@ -2,15 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from boto3.dynamodb.conditions import Attr, ConditionBase, Key
 
+from afterwrite.chat.accounts import account_key, erased_among
 from afterwrite.chat.inbox import rows
-from afterwrite.chat.items import CONFIG, MEMBER, sortable, source_key
-from afterwrite.chat.people import names, search
+from afterwrite.chat.items import CONFIG, MEMBER, now_sortable, source_key
+from afterwrite.chat.people import names, receipts, search
 from afterwrite.chat.people.blocking import move_blocks
-from afterwrite.chat.people.keys import account_key
 from afterwrite.chat.people.logins import Login, Logins, login_key
 from afterwrite.chat.tables import ChatTables
 from afterwrite.core.batching import in_parallel, with_backoff
@@ -36,11 +35,11 @@ class Directory:
             return login.model_copy(update={"has_old_blocks": None})
         return login
 
-    def register(self, name: str, sub: str, also: Sequence[Action] = ()) -> bool:
-        """Bind a name with no past: whoever held it before must not lose their messages to it.
+    def register(self, name: str, sub: str, also: Sequence[Action] = ()) -> None:
+        """Bind a name with no past: whoever held it before must not lose their messages to it."""
+        receipts.commit_when_settled(lambda: [*self._registering(name, sub), *also])
 
-        False if another write came first. Asking again then says which.
-        """
+    def _registering(self, name: str, sub: str) -> list[Action]:
         logins = Logins(self.tables.accounts).get_many([sub, name])
         own = logins.pop(sub, Login(sub=sub))
         if own.username:
@@ -53,8 +52,8 @@ class Directory:
             or any(in_parallel(self.is_in_use, names.usual_spellings(name)))
         ):
             raise Conflict("That username is taken.", "username", code="username_taken")
-        since = {"registeredAt": sortable(datetime.now(UTC))}
-        return transact(*self._binding(name, sub, since), self._new_profile(name), *also)
+        since = {"registeredAt": now_sortable()}
+        return [*self._binding(name, sub, since), self._new_profile(name)]
 
     def bind(self, name: str, sub: str) -> None:
         """For an operator: give `sub` the name, with all that it already has. Safe to repeat."""
@@ -98,7 +97,7 @@ class Directory:
         return self.find_all([typed])[0]
 
     def find_all(self, typed: Sequence[str]) -> list[str | None]:
-        """Each user's name as the tables spell it. An exact match wins."""
+        """Each user's name as the tables spell it. An exact match wins. An erased one is None."""
         configs = self.tables.users.get_many(source_key(name, CONFIG) for name in typed)
         exact = {config["PartitionKey"] for config in configs}
         others = [name for name in typed if name not in exact]
@@ -106,7 +105,9 @@ class Directory:
         known = {names.fold(claim["username"]): claim["username"] for claim in claims}
         # Another app's users have no claim.
         known |= search.spelled_as(self.tables, [n for n in others if names.fold(n) not in known])
-        return [name if name in exact else known.get(names.fold(name)) for name in typed]
+        found = [name if name in exact else known.get(names.fold(name)) for name in typed]
+        erased = erased_among(self.tables.accounts, filter(None, found))
+        return [None if name in erased else name for name in found]
 
     def _binding(self, name: str, sub: str, extras: Item) -> list[Action]:
         accounts, binding = self.tables.accounts, {"username": name, "sub": sub}

@@ -8,21 +8,24 @@ from dataclasses import dataclass
 
 from boto3.dynamodb.conditions import Attr, ConditionBase, Key
 
-from afterwrite.chat.fan_out.erasure import erase_user
-from afterwrite.chat.items import BLOCK, MEMBER, source_key
+from afterwrite.chat import formats
+from afterwrite.chat.accounts import account_partition
+from afterwrite.chat.fan_out.removal.erasure import erase_user
+from afterwrite.chat.items import BLOCK, MEMBER, of_kind, source_key
 from afterwrite.chat.people import blocking
 from afterwrite.chat.people.friends import FRIEND
-from afterwrite.chat.people.keys import account_partition, of_kind
-from afterwrite.chat.people.stories import copy_key, feed_partition
+from afterwrite.chat.people.leaving import removing
+from afterwrite.chat.people.stories import feed_partition
+from afterwrite.chat.people.story_fan_out import take_back
 from afterwrite.chat.tables import ChatTables
-from afterwrite.core.batching import Unfinished, with_backoff
+from afterwrite.core.batching import Unfinished, in_parallel, with_backoff
 from afterwrite.core.items import Item, key_in
-from afterwrite.core.table import Table
+from afterwrite.core.table import Table, transact
 
 # The kinds of Accounts item whose partition is a username's.
 _OWN_KINDS = (
-    *("profile", "request", "declined", "removed", "left", "withheld", "partner"),
-    *("sent", "story", "bookmark", "readers", "sockets"),
+    *("profile", "request", "asked", "declined", "removed", "left", "withheld", "partner"),
+    *(formats.RECEIPT_KIND, "story", "bookmark", "readers", "sockets"),
 )
 
 
@@ -37,26 +40,29 @@ class UserErasure:
         for page in chats.pages(Key("SortKey").eq(member), index=self.tables.chats_index):
             if chat_ids := [item["PartitionKey"] for item in page.items]:
                 erase_user(self.tables, self.name, at, chat_ids, since=since)
-                chats.delete_many(source_key(chat_id, member) for chat_id in chat_ids)
+                in_parallel(self._leave, chat_ids)
         erase_user(self.tables, self.name, at, since=since)
 
     def remove_stories(self) -> None:
         """Their stories from every feed, and their own feed."""
         accounts, inbox = self.tables.accounts, self.tables.inbox
-        # Earlier versions noted no readers, so today's friends are tried too.
-        for story in accounts.items(self._partition("story")):
-            inbox.delete_many(copy_key(friend, story["id"]) for friend in self._friends())
-            accounts.delete(key_in(story))
-        for note in accounts.items(self._partition("readers")):
-            inbox.delete_many(copy_key(reader, note["id"]) for reader in note["users"])
-            accounts.delete(key_in(note))
+        # A story's item may expire before its lists of readers do, so both are looked through.
+        own = [i for kind in ("story", "readers") for i in accounts.items(self._partition(kind))]
+        for story_id in sorted({item["id"] for item in own}):
+            take_back(self.tables, self.name, story_id)
+            accounts.delete_many(key_in(item) for item in own if item["id"] == story_id)
         inbox.delete_many(map(key_in, inbox.items(Key("PK").eq(feed_partition(self.name)))))
+
+    def move_removals(self, alias: str) -> None:
+        """Keep each removal from a group in force against the `alias` of their login."""
+        removals = self.tables.accounts.items(self._partition("removed"))
+        moved = {"PK": account_partition("removed", alias)}
+        self.tables.accounts.put_many(removal | moved for removal in removals)
 
     def remove_from_users(self, alias: str | None) -> None:
         """Blocks against them stay, under the `alias` of their login if they have one."""
         users, index = self.tables.users, self.tables.users_index
-        if alias:
-            blocking.move_blocks(self.tables, self.name, alias)
+        blocking.move_blocks(self.tables, self.name, alias)
         # The index can be a moment behind, so their own items name their friends too.
         for page in users.pages(of_kind(self.name, FRIEND), page_size=500):
             friends = filter(None, (item["SortKey"].removeprefix(FRIEND) for item in page.items))
@@ -92,9 +98,15 @@ class UserErasure:
 
         with_backoff(attempt)
 
-    def _friends(self) -> set[str]:
-        items = self.tables.users.items(of_kind(self.name, FRIEND))
-        return {item["SortKey"].removeprefix(FRIEND) for item in items}
+    def _leave(self, chat_id: str) -> None:
+        chats = self.tables.chats
+
+        def attempt() -> None:
+            member = chats.get(source_key(chat_id, MEMBER + self.name))
+            if member and not transact(*removing(chats, member)):
+                raise Unfinished("the chat's members kept changing")
+
+        with_backoff(attempt)
 
     def _partition(self, kind: str) -> ConditionBase:
         return Key("PK").eq(account_partition(kind, self.name))

@@ -1,34 +1,48 @@
-"""How one user opens chats, brings others in, and leaves.
+"""Open chats, bring others into them, and leave them, as one user.
 
-Nobody is brought in by someone whom they block. To that person it still seems to have worked.
+Nobody is brought in by someone whom they block. To that person it still seems to have worked:
+the blocker is *withheld*, a member whom only the inviter sees.
 """
 
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
-from boto3.dynamodb.conditions import Attr
+from boto3.dynamodb.conditions import Attr, Key
 
+from afterwrite.chat.accounts import account_key, account_partition
 from afterwrite.chat.blocks import blocks_among
-from afterwrite.chat.items import BLOCK, MEMBER, source_key
+from afterwrite.chat.items import BLOCK, now_sortable, source_key
+from afterwrite.chat.people import receipts
 from afterwrite.chat.people.blocking import is_blocked
 from afterwrite.chat.people.chats import Chats, new_config, private_chat_id
-from afterwrite.chat.people.idempotency import Once
-from afterwrite.chat.people.keys import account_key, of_kind
-from afterwrite.chat.people.membership import Membership, keeping_names, leaving, withheld_key
-from afterwrite.chat.people.threads import partner_key
+from afterwrite.chat.people.directory import Directory
+from afterwrite.chat.people.friends import closed_to
+from afterwrite.chat.people.leaving import leaving
+from afterwrite.chat.people.logins import Login
+from afterwrite.chat.people.membership import Membership, keeping_names, withheld_key
+from afterwrite.chat.people.partners import partner_key, partners_in
 from afterwrite.chat.tables import ChatTables
 from afterwrite.core.batching import Unfinished, in_parallel, with_backoff
-from afterwrite.core.items import Item, digest
+from afterwrite.core.items import Item, digest, key_in
 from afterwrite.core.refusals import Conflict, NotAllowed
-from afterwrite.core.table import Action, transact
+from afterwrite.core.table import Action
 
 _ABSENT = Attr("PK").not_exists()
 
 
+class Declined(Exception):
+    """The user has set do-not-invite for this chat."""
+
+
 def removed_key(user: str, chat_id: str) -> Item:
-    """An admin took this user out of the chat."""
+    """An admin took this user out of the chat. An erasure moves it to the login's alias."""
     return account_key("removed", user, chat_id)
+
+
+def not_to_be_added(field: str | None = "username") -> NotAllowed:
+    return NotAllowed("This user has asked not to be added.", field, code="do_not_invite")
 
 
 @dataclass(frozen=True)
@@ -36,128 +50,161 @@ class Invitations:
     tables: ChatTables
     user: str
 
-    def open_group(self, name: str | None, others: Sequence[str], once: Once) -> Item:
-        """Its creator is its first admin."""
-        chats = Chats(self.tables.chats)
-
-        def write(chat_id: str, also: Sequence[Action]) -> bool:
-            if chats.config(chat_id):
-                return True
-            blocks = blocks_among(self.tables.users, {(other, self.user) for other in others})
-            blockers = sorted(blocker for blocker, _ in blocks)
-            in_parallel(lambda blocker: self._withhold(chat_id, blocker), blockers)
-            chats.add_members(chat_id, (other for other in others if other not in blockers))
-            # The config goes last, so a chat that has one is whole.
-            config = chats.table.putting(new_config(chat_id, "group", name))
-            return transact(config, chats.joining(chat_id, self.user, admin=True), *also)
-
+    def open_group(self, name: str | None, others: Sequence[str]) -> str:
+        """Make a group, with this user as its first admin. Returns its id."""
+        if closed_to(self.tables, self.user, others):
+            raise not_to_be_added("members")
+        chats, receipt = Chats(self.tables.chats), receipts.current()
         # With a key, a second attempt goes on with the members that the first one wrote.
-        new_id = digest(self.user, once.key, *once.content) if once.key else uuid.uuid4().hex
-        chat = {"id": once.create(new_id, write), "type": "group", "admin": True}
-        return chat | ({"name": name} if name else {})
+        chat_id = (
+            digest(*receipt.key.values(), receipt.fingerprint) if receipt else uuid.uuid4().hex
+        )
+        if chats.config(chat_id):  # the key's receipt has expired
+            chat_id = uuid.uuid4().hex
+        blocks = blocks_among(self.tables.users, {(other, self.user) for other in others})
+        blockers, now = sorted(blocker for blocker, _ in blocks), now_sortable()
+        withheld = (
+            withheld_key(self.user, chat_id, name) | {"username": name} for name in blockers
+        )
+        in_parallel(self.tables.accounts.put, withheld)
+        chats.add_members(chat_id, (other for other in others if other not in blockers), exact=now)
+        # The config goes last, so a chat that has one is whole.
+        config = chats.table.putting(new_config(chat_id, "group", name))
+        own = chats.joining(chat_id, self.user, now, admin=True)
+        with_backoff(lambda: receipts.commit(config, own, id=chat_id))
+        return chat_id
 
-    def open_private(self, name: str | None, other: str, once: Once) -> tuple[Item, bool]:
-        """The chat, and whether it is new. Whoever had left is back, unless it was for good."""
-        is_new = False
+    def open_private(self, name: str | None, other: str) -> tuple[str, bool]:
+        """Make the two users' chat, or bring back whoever left it, unless that was for good.
 
-        def write(chat_id: str, also: Sequence[Action]) -> bool:
-            nonlocal is_new
-            accounts = self.tables.accounts
-            for one, partner in ((self.user, other), (other, self.user)):
-                accounts.put(partner_key(one, chat_id) | {"username": partner})
-            self.set_do_not_invite(chat_id, False)
-            if self._create_private(chat_id, name, other):
-                is_new = True
-            else:
-                self._admit(chat_id, self.user)
-                self._admit(chat_id, other)
-            return not also or transact(*also)
-
-        chat_id = once.create(private_chat_id(self.user, other), write)
-        return Membership(self.tables, self.user).chat(chat_id), is_new
-
-    def join_private_after_unblock(self, other: str) -> None:
-        """They have taken the user for a member, so their next messages would reach nobody."""
+        Returns its id, and whether it is new.
+        """
+        chats, accounts = Chats(self.tables.chats), self.tables.accounts
         chat_id = private_chat_id(self.user, other)
-        withheld = withheld_key(other, chat_id, self.user)
-        if self.tables.accounts.get(withheld):
-            self._admit(chat_id, self.user)
-            self.tables.accounts.delete(withheld)
+
+        def attempt() -> bool:
+            now, is_new = now_sortable(), chats.config(chat_id) is None
+            actions = [
+                accounts.putting(partner_key(self.user, chat_id) | {"username": other}),
+                accounts.putting(partner_key(other, chat_id) | {"username": self.user}),
+                accounts.deleting(_declined_key(self.user, chat_id)),
+            ]
+            if not chats.is_member(chat_id, self.user):
+                actions.append(chats.joining(chat_id, self.user, now))
+            with suppress(Declined):
+                actions += self._admitting(chat_id, other, now, field="members")
+            if is_new:
+                config = new_config(chat_id, "private", name)
+                if name and is_blocked(self.tables, self.user, by=other):
+                    config["earlierNames"] = keeping_names(name, {other: None})
+                actions.append(chats.table.putting(config, Attr("SortKey").not_exists()))
+            if not receipts.commit(*actions, id=chat_id, isNew=is_new):
+                raise Unfinished("the chat kept changing")
+            return is_new
+
+        return chat_id, with_backoff(attempt)
 
     def invite(self, chat_id: str, other: str) -> None:
+        """Add someone to a group. They get only later messages."""
         membership = Membership(self.tables, self.user)
         chat = membership.chat(chat_id)
         if chat["type"] == "private":
             if other not in (member["username"] for member in membership.members(chat_id, None, 3)):
                 reason = "A private chat has exactly two people."
                 raise Conflict(reason, "username", code="private_chat")
-        elif not self._admit(chat_id, other, as_admin="admin" in chat):
-            reason = "This user has asked not to be added to this chat."
-            raise NotAllowed(reason, "username", code="do_not_invite")
+            return
+
+        def writes() -> list[Action]:
+            if Chats(self.tables.chats).is_member(chat_id, other):
+                return []
+            admitting = self._admitting(chat_id, other, now_sortable())
+            return admitting + self._lifting_removal(chat, other)
+
+        try:
+            receipts.commit_when_settled(writes)
+        except Declined:
+            raise not_to_be_added() from None
+
+    def bringing_back(self, chat_id: str, now: str) -> list[Action]:
+        """The writes that bring a private chat's partner back, if they have left it."""
+        if (partner := partners_in(self.tables, self.user, [chat_id]).get(chat_id)) is None:
+            reason = "The other person of this chat is gone, so nobody would get the message."
+            raise Conflict(reason, code="no_partner")
+        try:
+            return self._admitting(chat_id, partner, now, field=None)
+        except Declined:
+            raise not_to_be_added(None) from None
 
     def leave(self, chat_id: str, *, for_good: bool) -> None:
-        Membership(self.tables, self.user).chat(chat_id)
-        actions = leaving(self.tables, chat_id, self.user)
-        if for_good:
-            actions.append(self.tables.accounts.putting(_declined_key(self.user, chat_id)))
-        with_backoff(lambda: transact(*actions))
+        def writes() -> list[Action]:
+            Membership(self.tables, self.user).chat(chat_id)
+            declined = self.tables.accounts.putting(_declined_key(self.user, chat_id))
+            return leaving(self.tables, chat_id, self.user) + ([declined] if for_good else [])
+
+        receipts.commit_when_settled(writes)
 
     def set_do_not_invite(self, chat_id: str, wanted: bool) -> None:
-        """For any id, so that it does not tell whether the chat exists."""
+        """It works for any id, so that it does not tell whether the chat exists."""
         accounts, key = self.tables.accounts, _declined_key(self.user, chat_id)
-        with_backoff(lambda: accounts.put(key) if wanted else accounts.delete(key))
-
-    def _create_private(self, chat_id: str, name: str | None, other: str) -> bool:
-        chats = Chats(self.tables.chats)
-        if chats.config(chat_id):
-            return False
-        if self.tables.accounts.get(_declined_key(other, chat_id)):
-            return chats.create(chat_id, "private", name, [self.user])
-        if is_blocked(self.tables, self.user, by=other):
-            self._withhold(chat_id, other)
-            unnamed = {"earlierNames": keeping_names(name, {other: None})} if name else {}
-            return chats.create(chat_id, "private", name, [self.user], **unnamed)
-        return chats.create(chat_id, "private", name, [self.user, other])
-
-    def _admit(self, chat_id: str, other: str, *, as_admin: bool = False) -> bool:
-        """False if they have asked not to be added."""
-        chats, accounts = Chats(self.tables.chats), self.tables.accounts
-        declined, removed = _declined_key(other, chat_id), removed_key(other, chat_id)
-
-        def attempt() -> bool:
-            if chats.is_member(chat_id, other):
-                return True
-            if accounts.get(declined):
-                return False
-            was_removed = accounts.get(removed) is not None
-            if was_removed and not as_admin and self._has_admin(chat_id):
-                reason = "An admin removed this user, so only an admin can add them back."
-                raise NotAllowed(reason, "username", code="not_admin")
-            if is_blocked(self.tables, self.user, by=other):
-                self._withhold(chat_id, other)
-                return True
-            actions = [
-                chats.joining(chat_id, other),
-                accounts.checking(declined, _ABSENT),
-                accounts.deleting(removed) if was_removed else accounts.checking(removed, _ABSENT),
-            ]
-            if other != self.user:
-                block = source_key(other, BLOCK + self.user)
-                actions.append(self.tables.users.checking(block, Attr("SortKey").not_exists()))
-                actions.append(accounts.deleting(withheld_key(self.user, chat_id, other)))
-            if not transact(*actions):
-                raise Unfinished("the membership kept changing")
-            return True
-
-        return with_backoff(attempt)
-
-    def _withhold(self, chat_id: str, blocker: str) -> None:
-        self.tables.accounts.update(
-            withheld_key(self.user, chat_id, blocker), {"username": blocker}
+        receipts.commit_when_settled(
+            lambda: [accounts.putting(key) if wanted else accounts.deleting(key)]
         )
 
-    def _has_admin(self, chat_id: str) -> bool:
-        return any(self.tables.chats.items(of_kind(chat_id, MEMBER), where=Attr("admin").eq(True)))
+    def ending_pretence(self, other: str) -> list[Action]:
+        """For an unblock: stop showing this user to `other` in chats that they are not in.
+
+        Groups lose the entry now. Returns the writes that have the user join a private chat that
+        `other` opened meanwhile, whose next messages would otherwise reach nobody.
+        """
+        accounts, chats = self.tables.accounts, Chats(self.tables.chats)
+        chat_id = private_chat_id(self.user, other)
+        private = withheld_key(other, chat_id, self.user)
+        theirs = Key("PK").eq(account_partition("withheld", other))
+        found = list(map(key_in, accounts.items(theirs, where=Attr("username").eq(self.user))))
+        in_parallel(accounts.delete, (key for key in found if key != private))
+        if private not in found:
+            return []
+        if chats.is_member(chat_id, self.user) or accounts.get(_declined_key(self.user, chat_id)):
+            return [accounts.deleting(private)]
+        return [accounts.deleting(private), chats.joining(chat_id, self.user, now_sortable())]
+
+    def _admitting(
+        self, chat_id: str, other: str, now: str, field: str | None = "username"
+    ) -> list[Action]:
+        """The writes that add `other`, or seem to. None are needed for a member."""
+        chats, accounts = Chats(self.tables.chats), self.tables.accounts
+        declined, withheld = _declined_key(other, chat_id), withheld_key(self.user, chat_id, other)
+        if chats.is_member(chat_id, other):
+            return []
+        if accounts.get(declined):
+            raise Declined
+        is_withheld = is_blocked(self.tables, self.user, by=other)
+        if is_withheld and accounts.get(withheld):
+            return []
+        # Before the block is acted on, so that a blocked person is refused as any stranger is.
+        if closed_to(self.tables, self.user, [other]):
+            raise not_to_be_added(field)
+        block, users = source_key(other, BLOCK + self.user), self.tables.users
+        if is_withheld:
+            still_blocked = users.checking(block, Attr("SortKey").exists())
+            return [accounts.updating(withheld, {"username": other}), still_blocked]
+        return [
+            chats.joining(chat_id, other, now),
+            accounts.checking(declined, _ABSENT),
+            accounts.deleting(withheld),
+            users.checking(block, Attr("SortKey").not_exists()),
+        ]
+
+    def _lifting_removal(self, chat: Item, other: str) -> list[Action]:
+        """Only an admin may add back someone whom an admin removed, under any name of theirs."""
+        accounts, subs = self.tables.accounts, Directory(self.tables).subs_of([other]).values()
+        keys = [removed_key(n, chat["id"]) for n in (other, *(Login(sub=s).alias for s in subs))]
+        if "admin" in chat:
+            return list(map(accounts.deleting, keys))
+        if accounts.get_many(keys):
+            reason = "An admin removed this user, so only an admin can add them back."
+            raise NotAllowed(reason, "username", code="not_admin")
+        return [accounts.checking(key, _ABSENT) for key in keys]
 
 
 def _declined_key(user: str, chat_id: str) -> Item:

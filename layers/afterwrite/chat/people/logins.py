@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from boto3.dynamodb.conditions import Attr
 
-from afterwrite.chat.people.keys import account_key
+from afterwrite.chat.accounts import account_key
 from afterwrite.core.items import Item, Model, digest
 from afterwrite.core.moments import read_moment
 from afterwrite.core.table import Table
@@ -56,6 +56,11 @@ class Logins:
     def known(self, subs: Iterable[str]) -> dict[str, Login]:
         """Those who have used the API, and whose account is not being erased."""
         return {sub: login for sub, login in self.get_many(subs).items() if not login.erasing}
+
+    def usernames(self, subs: Iterable[str]) -> dict[str, str]:
+        """By sub, for those who have one."""
+        logins = self.get_many(sorted(set(subs)))
+        return {sub: login.username for sub, login in logins.items() if login.username}
 
     def remember(self, sub: str) -> None:
         self.accounts.put(login_key(sub) | {"sub": sub}, Attr("PK").not_exists())

@@ -8,13 +8,12 @@ from operator import itemgetter
 
 from boto3.dynamodb.conditions import Key
 
-from afterwrite.chat.fan_out.membership import note_leave
-from afterwrite.chat.items import CONFIG, MEMBER, source_key
-from afterwrite.chat.people.keys import account_key, account_partition, of_kind
+from afterwrite.chat.accounts import account_key, account_partition
+from afterwrite.chat.blocks import blocks_among
+from afterwrite.chat.items import CONFIG, MEMBER, of_kind, source_key
 from afterwrite.chat.tables import ChatTables
 from afterwrite.core.items import Item, compose_key, digest
 from afterwrite.core.refusals import NotFound
-from afterwrite.core.table import Action
 
 
 def no_chat() -> NotFound:
@@ -29,18 +28,6 @@ def withheld_key(inviter: str, chat_id: str, blocker: str) -> Item:
 def left_key(user: str, chat_id: str) -> Item:
     """Holds the name that a chat had for this user when they left it."""
     return account_key("left", user, chat_id)
-
-
-def leaving(tables: ChatTables, chat_id: str, user: str) -> list[Action]:
-    """The writes that take a member out. The leave holds from now, however far the stream lags."""
-    key = source_key(chat_id, MEMBER + user)
-    found = {i["SortKey"]: i for i in tables.chats.get_many([key, source_key(chat_id, CONFIG)])}
-    writes = [tables.chats.deleting(key)]
-    if member := found.get(key["SortKey"]):
-        note_leave(tables, member)
-        last_seen = seen_by(user, found.get(CONFIG, {}))
-        writes.append(tables.accounts.putting(left_key(user, chat_id) | last_seen))
-    return writes
 
 
 def is_admin(member: Item) -> bool:
@@ -73,6 +60,9 @@ class Membership:
             return chat
         raise no_chat()
 
+    def is_admin_of(self, chat_id: str) -> bool:
+        return any("admin" in chat for chat in self._mine([chat_id]))
+
     def chats(self, after: str | None, page_size: int) -> Iterator[Item]:
         pages = self.tables.chats.pages(
             Key("SortKey").eq(MEMBER + self.user),
@@ -104,7 +94,10 @@ class Membership:
     def _withheld(self, chat_id: str) -> Iterator[tuple[str, bool]]:
         mine = Key("PK").eq(account_partition("withheld", self.user))
         items = self.tables.accounts.items(mine & Key("SK").begins_with(compose_key(chat_id, "")))
-        return ((item["username"], is_admin(item)) for item in items)
+        roles = {item["username"]: is_admin(item) for item in items}
+        # Another app may have lifted the block, and left the entry.
+        blocks = blocks_among(self.tables.users, {(name, self.user) for name in roles})
+        return ((name, roles[name]) for name, _ in blocks)
 
     def _mine(self, chat_ids: Sequence[str]) -> Iterator[Item]:
         """Those that have a config, and the user as a member."""

@@ -1,28 +1,30 @@
 """A user's own profile: their config item in the Users table."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from boto3.dynamodb.conditions import Attr
 
-from afterwrite.chat.items import CONFIG, sortable, source_key
-from afterwrite.chat.people import public_profiles
-from afterwrite.chat.people.blocking import PUBLIC_FIELDS
+from afterwrite.chat.inbox import notices
+from afterwrite.chat.items import CONFIG, now_sortable, source_key
+from afterwrite.chat.people import public_profiles, receipts
+from afterwrite.chat.people.blocking import profile_key, public_fields
 from afterwrite.chat.people.logins import login_key
 from afterwrite.chat.tables import ChatTables
 from afterwrite.core.batching import with_backoff
 from afterwrite.core.items import Item, size_of
 from afterwrite.core.refusals import Invalid, NotFound
-from afterwrite.core.table import Action, transact
+from afterwrite.core.table import Action
 
 MOST_BYTES = 128 * 1024
 ANY_FIELD = "*"
 
 _KEYS = ("PartitionKey", "SortKey")
 _READ_ONLY = ("id", "username", "lastLogin")
-_PUBLIC_FORMS = {
+# These are also kept in Accounts, where other people's requests read them.
+_SHARED_FORMS = {
+    "invitesFrom": (re.compile("friends|everyone"), "must be friends or everyone"),
     "displayName": (re.compile(r"(?s).{0,200}"), "must be text of at most 200 characters"),
     "avatarUrl": (
         re.compile(r"(?i)(https?://\S{1,2000})?"),
@@ -43,8 +45,11 @@ class Profile:
     def read(self) -> Item:
         return self._shown(self._config())
 
-    def update(self, fields: Item) -> Item:
-        """None removes a field. What was read may be sent back whole."""
+    def update(self, fields: Item, announce: Callable[[], Item]) -> Item:
+        """Set fields. None removes one, and what was read may be sent back whole.
+
+        `announce` is called before a public field changes, and gives attributes to store with it.
+        """
         config = self._config()
         current = self._shown(config)
         if fields.get("id") == self.sub:  # sent back whole, and another device may have logged in
@@ -63,14 +68,17 @@ class Profile:
         if size_of(merged) > max(MOST_BYTES, size_of(config)):
             largest = max(changes, key=lambda name: size_of(changes[name]))
             raise Invalid(f"would take the profile past {MOST_BYTES} bytes", largest)
-        if public := _public_changes(changes, config):
-            self._write(changes, public_profiles.publishing(self.tables, self.user, public))
+        if shared := _shared_changes(changes, config):
+            before = self.tables.accounts.get(profile_key(self.user)) or {}
+            if public_fields(before) != public_fields(_without_none(before | shared)):
+                shared |= announce()
+            self._write(changes, public_profiles.publishing(self.tables, self.user, shared))
         elif changes:
             self._write(changes)
         return self._shown(merged)
 
     def record_login(self) -> Item:
-        self._write({"lastLogin": sortable(datetime.now(UTC))})
+        self._write({"lastLogin": now_sortable()})
         return self.read()
 
     def _config(self) -> Item:
@@ -83,21 +91,26 @@ class Profile:
     def _is_open(self, name: str) -> bool:
         if name in _KEYS:
             return False
-        listed = (*_READ_ONLY, *PUBLIC_FIELDS, *self.open_fields)
+        listed = (*_READ_ONLY, *_SHARED_FORMS, *self.open_fields)
         return name in listed or ANY_FIELD in self.open_fields
 
     def _write(self, changes: Item, *also: Action) -> None:
         """Only while the account stands, so that a slow request cannot undo its erasure."""
         stands = self.tables.accounts.checking(login_key(self.sub), Attr("username").eq(self.user))
         write = self.tables.users.updating(source_key(self.user, CONFIG), changes)
-        if not with_backoff(lambda: transact(stands, write, *also)):
+        told = notices.writing(self.tables, notices.about(self.user, "me"))
+        if not with_backoff(lambda: receipts.commit(stands, write, *told, *also)):
             raise NotFound("Your account was erased.", code="no_username")
 
 
-def _public_changes(changes: Item, config: Item) -> Item:
+def _without_none(fields: Item) -> Item:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _shared_changes(changes: Item, config: Item) -> Item:
     """A value that could not be public stays private if it is only being sent back."""
     public = {}
-    for name, (form, rule) in _PUBLIC_FORMS.items():
+    for name, (form, rule) in _SHARED_FORMS.items():
         if name not in changes:
             continue
         value = changes[name]

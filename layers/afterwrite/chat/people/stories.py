@@ -2,19 +2,22 @@
 
 import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 
 from boto3.dynamodb.conditions import Attr, Key
 
-from afterwrite.chat.items import BLOCK, sortable, source_key
+from afterwrite.chat.accounts import account_key
+from afterwrite.chat.blocks import blocks_among
+from afterwrite.chat.items import now_sortable, source_key
+from afterwrite.chat.people import receipts
 from afterwrite.chat.people.friends import FRIEND
-from afterwrite.chat.people.idempotency import Once
-from afterwrite.chat.people.keys import account_key
 from afterwrite.chat.tables import ChatTables
+from afterwrite.core.batching import with_backoff
 from afterwrite.core.items import Item, Model, compose_key
-from afterwrite.core.table import Action, Page, transact
+from afterwrite.core.refusals import NotFound
+from afterwrite.core.table import Page
 
 _LIFE_SECONDS = 24 * 3600
 _RANDOM_DIGITS = 16
@@ -27,6 +30,16 @@ class Story(Model):
     text: str
     posted_at: str
     expires_at: int
+
+
+def story_key(author: str, story_id: str) -> Item:
+    return account_key("story", author, story_id)
+
+
+def began_by(friendship: Item, moment: str) -> bool:
+    """Another app's friendship may have no `since` of ours. It counts as an old one."""
+    since = friendship.get("since")
+    return not isinstance(since, str) or since <= moment
 
 
 def feed_partition(user: str) -> str:
@@ -42,29 +55,37 @@ class Stories:
     tables: ChatTables
     user: str
 
-    def post(self, text: str, once: Once) -> Story:
-        def write(story_id: str, also: Sequence[Action]) -> bool:
-            item = account_key("story", self.user, story_id) | self._story(story_id, text).to_item()
-            return transact(self.tables.accounts.putting(item), *also)
+    def post(self, text: str) -> Story:
+        story = self.as_posted(now_sortable() + uuid.uuid4().hex[:_RANDOM_DIGITS], text)
+        put = self.tables.accounts.putting(story_key(self.user, story.id) | story.to_item())
+        with_backoff(lambda: receipts.commit(put, id=story.id))
+        return story
 
-        new_id = sortable(datetime.now(UTC)) + uuid.uuid4().hex[:_RANDOM_DIGITS]
-        return self._story(once.create(new_id, write), text)
-
-    def feed(self, after: str | None, page_size: int) -> Iterator[Item]:
-        """Newest first. Expiry can lag by days and friendships end, so both are checked here."""
-        is_shown = {self.user: True}
-        for page in self._pages(after, page_size):
-            authors = {copy["author"] for copy in page.items} - set(is_shown)
-            friends = self._friends_among(authors)
-            is_shown |= {author: author in friends for author in authors}
-            yield from (copy for copy in page.items if is_shown[copy["author"]])
-
-    def _story(self, story_id: str, text: str) -> Story:
+    def as_posted(self, story_id: str, text: str) -> Story:
         posted_at = story_id[:-_RANDOM_DIGITS]
         expiry = int(datetime.fromisoformat(posted_at).timestamp()) + _LIFE_SECONDS
         return Story(
             id=story_id, author=self.user, text=text, posted_at=posted_at, expires_at=expiry
         )
+
+    def delete(self, story_id: str) -> None:
+        """Take a story back. Its item stays without its words, so that no replay shows it."""
+        is_live = Attr("text").exists() & Attr("expiresAt").gt(int(time.time()))
+        gone = {"text": None, "deleted": True}
+        update = self.tables.accounts.updating(story_key(self.user, story_id), gone, is_live)
+        if not with_backoff(lambda: receipts.commit(update)):
+            raise NotFound("You have no such story.", code="no_story")
+
+    def feed(self, after: str | None, page_size: int) -> Iterator[Item]:
+        """Newest first. Expiry can lag by days and friendships end, so both are checked here."""
+        friendships: dict[str, Item | None] = {self.user: {}}
+        for page in self._pages(after, page_size):
+            authors = {copy["author"] for copy in page.items} - set(friendships)
+            friendships |= dict.fromkeys(authors) | self._friendships(authors)
+            for copy in page.items:
+                friendship = friendships[copy["author"]]
+                if friendship is not None and began_by(friendship, copy["postedAt"]):
+                    yield copy
 
     def _pages(self, after: str | None, page_size: int) -> Iterator[Page]:
         """The first is enough unless some stories are hidden, and then many may be."""
@@ -83,17 +104,11 @@ class Stories:
         if first.next:
             yield from pages(first.next, _PAGE_PAST_HIDDEN)
 
-    def _friends_among(self, authors: set[str]) -> set[str]:
+    def _friendships(self, authors: set[str]) -> dict[str, Item]:
         """Another app may write a block and leave the friendship, so both sides are checked."""
-        friends = self._existing([(self.user, FRIEND + author) for author in authors])
-        ties = {
-            author: [(self.user, BLOCK + author), (author, BLOCK + self.user)]
-            for author in authors
-            if (self.user, FRIEND + author) in friends
-        }
-        blocks = self._existing([tie for both in ties.values() for tie in both])
-        return {author for author, both in ties.items() if blocks.isdisjoint(both)}
-
-    def _existing(self, keys: list[tuple[str, str]]) -> set[tuple[str, str]]:
-        items = self.tables.users.get_many(source_key(*key) for key in sorted(keys))
-        return {(item["PartitionKey"], item["SortKey"]) for item in items}
+        users = self.tables.users
+        found = users.get_many(source_key(self.user, FRIEND + name) for name in sorted(authors))
+        friends = {item["SortKey"].removeprefix(FRIEND): item for item in found}
+        pairs = {pair for name in friends for pair in ((self.user, name), (name, self.user))}
+        blocked = {name for pair in blocks_among(users, pairs) for name in pair}
+        return {name: item for name, item in friends.items() if name not in blocked}

@@ -1,18 +1,13 @@
-"""What the inbox screen shows besides messages: each chat's name, or its other person."""
+"""Describe chats and threads as the API shows them: with names, partners and markers."""
 
 from collections.abc import Sequence
 
+from afterwrite.chat.inbox import frames, rows
 from afterwrite.chat.items import CONFIG, MEMBER, source_key
 from afterwrite.chat.people import membership, public_profiles
-from afterwrite.chat.people.keys import account_key, of_kind
+from afterwrite.chat.people.partners import partners_in
 from afterwrite.chat.tables import ChatTables
-from afterwrite.core.batching import in_parallel
 from afterwrite.core.items import Item, by_place, place_of
-
-
-def partner_key(user: str, chat_id: str) -> Item:
-    """Names the other person of a private chat, even after they have left it."""
-    return account_key("partner", user, chat_id)
 
 
 def described(tables: ChatTables, user: str, threads: Sequence[Item]) -> list[Item]:
@@ -33,26 +28,20 @@ def described(tables: ChatTables, user: str, threads: Sequence[Item]) -> list[It
             config = {"type": config.get("type"), "name": name}
         return membership.seen_by(user, config)
 
-    return with_partners(tables, user, [t | about(t["chatId"]) for t in threads], by="chatId")
+    return _with_partners(tables, user, [t | about(t["chatId"]) for t in threads], "chatId")
 
 
-def with_partners(tables: ChatTables, user: str, chats: list[Item], by: str = "id") -> list[Item]:
-    partners = _partners(tables, user, [chat[by] for chat in chats if chat["type"] == "private"])
-    return [c | {"partner": partners[c[by]]} if c[by] in partners else c for c in chats]
+def completed(tables: ChatTables, user: str, chats: list[Item]) -> list[Item]:
+    """Each chat with its `partner`, and with the user's markers, which an empty thread has too."""
+    threads = by_place(tables.inbox.get_many(rows.thread_key(user, chat["id"]) for chat in chats))
+    marked = [
+        chat | frames.markers_of(threads.get(place_of(rows.thread_key(user, chat["id"])), {}))
+        for chat in chats
+    ]
+    return _with_partners(tables, user, marked, "id")
 
 
-def _partners(tables: ChatTables, user: str, chat_ids: Sequence[str]) -> dict[str, Item]:
-    """By private chat, the other person's public profile."""
-    stored = by_place(tables.accounts.get_many(partner_key(user, chat) for chat in chat_ids))
-
-    def partner_in(chat_id: str) -> str | None:
-        if known := stored.get(place_of(partner_key(user, chat_id))):
-            return str(known["username"])
-        items = tables.chats.items(of_kind(chat_id, MEMBER), page_size=3)
-        names = (item["SortKey"].removeprefix(MEMBER) for item in items)
-        return next((name for name in names if name and name != user), None)
-
-    found = zip(chat_ids, in_parallel(partner_in, chat_ids), strict=True)
-    partners = {chat_id: name for chat_id, name in found if name}
-    profiles = public_profiles.seen_by(tables, user, partners.values())
-    return {chat_id: profiles[name] for chat_id, name in partners.items()}
+def _with_partners(tables: ChatTables, user: str, chats: list[Item], by: str) -> list[Item]:
+    names = partners_in(tables, user, [chat[by] for chat in chats if chat["type"] == "private"])
+    profiles = public_profiles.seen_by(tables, user, names.values())
+    return [c | {"partner": profiles[names[c[by]]]} if c[by] in names else c for c in chats]

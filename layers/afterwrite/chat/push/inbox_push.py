@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from afterwrite.chat.inbox import direct_marks, frames
+from afterwrite.chat.inbox import direct_marks, frames, notices
 from afterwrite.chat.push.sending import Gateway, Push, is_recent
 from afterwrite.chat.push.sockets import Sockets
 from afterwrite.chat.tables import ChatTables
@@ -20,20 +20,24 @@ class InboxChange:
     kinds: Sequence[frames.Kind]  # those to push: none once the record is old
     marks: Sequence[direct_marks.DirectMark]  # those that sync must be told of, however late
     written_at: int
+    notice: Item | None = None  # the frame of a notice, which holds no text either
 
 
 def read_change(change: Change) -> InboxChange | None:
-    is_ours = str(change.keys.get("PK")).startswith(("thread#", "inbox#"))
+    """None for a record of the Inbox stream that tells devices nothing."""
+    is_notice = notices.is_notice(change.keys)
+    is_ours = is_notice or str(change.keys.get("PK")).startswith(("thread#", "inbox#"))
     if not is_ours or change.new is None:
         return None
     change.require_images()
     kinds = frames.kinds_of(change.old, change.new) if is_recent(change) else []
     marks = direct_marks.read_marks(change)
-    if not kinds and not marks:
+    notice = change.new.get("frame") if is_notice and is_recent(change) else None
+    if not (kinds or marks or notice):
         return None
     if not isinstance(user := change.new.get("user"), str):
         raise ValueError("the item names no user")
-    return InboxChange(user, change.keys, kinds, marks, change.written_at)
+    return InboxChange(user, change.keys, kinds, marks, change.written_at, notice)
 
 
 @dataclass(frozen=True)
@@ -42,19 +46,19 @@ class InboxPush:
 
     def apply(self, changes: Sequence[InboxChange]) -> None:
         direct_marks.stamp(self.tables.inbox, (mark for change in changes for mark in change.marks))
-        self._push([change for change in changes if change.kinds])
+        self._push([change for change in changes if change.kinds or change.notice])
 
     def _push(self, changes: Sequence[InboxChange]) -> None:
         sockets = Sockets(self.tables.accounts)
         connections = sockets.of({change.user for change in changes})
         listening = {connection.user for connection in connections}
         heard = [change for change in changes if change.user in listening]
-        items = by_place(self.tables.inbox.get_many(change.keys for change in heard))
+        items = by_place(self.tables.inbox.get_many(c.keys for c in heard if c.kinds))
         pushes = (
             Push(change.user, change.written_at, frame)
             for change in heard
-            if (item := items.get(place_of(change.keys)))
-            for kind in change.kinds
-            if (frame := frames.frame(kind, item))
+            for item in [items.get(place_of(change.keys))]
+            for frame in [change.notice, *(frames.frame(kind, item) for kind in change.kinds)]
+            if frame
         )
         Gateway(sockets).send(connections, pushes)

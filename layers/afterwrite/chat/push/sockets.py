@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from boto3.dynamodb.conditions import Attr
 
-from afterwrite.chat.people.keys import account_key
+from afterwrite.chat.accounts import account_key
 from afterwrite.core.items import Item
 from afterwrite.core.table import Table
 

@@ -1,0 +1,1 @@
+"""Who receives a message, and which of its edits reach them."""

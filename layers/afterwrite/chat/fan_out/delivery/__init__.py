@@ -1,0 +1,1 @@
+"""Write the copies and threads of one page of recipients."""

@@ -1,0 +1,1 @@
+"""What each message now says, whatever order its stream records come in."""
