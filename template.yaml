@@ -2204,6 +2204,7 @@ Resources:
             - &watched-mappings
               - !If [Rentals, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${UpdatePropertyStatusStream}", !Ref AWS::NoValue]
               - !If [Rentals, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${UpdateTenantStatusStream}", !Ref AWS::NoValue]
+              - !If [Rentals, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${SendPaymentReminderQueue}", !Ref AWS::NoValue]
               - !If [Rentals, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${SendSmsQueue}", !Ref AWS::NoValue]
               - !If [Chat, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${FanOutMessageStream}", !Ref AWS::NoValue]
               - !If [Chat, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${ContinueFanOutQueue}", !Ref AWS::NoValue]
@@ -2430,14 +2431,14 @@ Resources:
 
   JobBacklogAlarm:
     Type: AWS::CloudWatch::Alarm
-    Condition: People
     Properties:
       AlarmDescription: A queued job is over an hour old. Run afterwrite status.
       AlarmActions: [!Ref AlarmTopic]
       Metrics:
         - {Id: worst, Expression: MAX(METRICS())}
         - !If [Chat, {Id: m1, ReturnData: false, MetricStat: {Period: 300, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Dimensions: [{Name: QueueName, Value: !GetAtt FanOutQueue.QueueName}]}}}, !Ref AWS::NoValue]
-        - {Id: m2, ReturnData: false, MetricStat: {Period: 300, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Dimensions: [{Name: QueueName, Value: !GetAtt EraseQueue.QueueName}]}}}
+        - !If [People, {Id: m2, ReturnData: false, MetricStat: {Period: 300, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Dimensions: [{Name: QueueName, Value: !GetAtt EraseQueue.QueueName}]}}}, !Ref AWS::NoValue]
+        - !If [Rentals, {Id: m3, ReturnData: false, MetricStat: {Period: 300, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Dimensions: [{Name: QueueName, Value: !GetAtt ReminderQueue.QueueName}]}}}, !Ref AWS::NoValue]
       ComparisonOperator: GreaterThanThreshold
       Threshold: 3600
       EvaluationPeriods: 1
