@@ -7,7 +7,8 @@ from unittest.mock import patch
 from typer.testing import CliRunner
 
 from afterwrite_cli.output import Refusal
-from afterwrite_cli.parts.rentals import commands, office
+from afterwrite_cli.parts.rentals import commands, office, reminders
+from tests.world.ops import Operator
 
 
 class Desk:
@@ -32,6 +33,17 @@ class Desk:
 
     def json(self, *arguments):
         return json.loads(self(*arguments, "--json").stdout)
+
+    def reminders(self, *arguments):
+        """The JSON of `afterwrite reminders`."""
+        stack = SimpleNamespace(
+            **vars(self._stack), invoke=Operator(self.world).invoke, emulator=None
+        )
+        with patch.object(reminders, "connect", lambda _: stack):
+            result = CliRunner().invoke(
+                reminders.app, [*arguments, "--json"], catch_exceptions=False
+            )
+        return json.loads(result.stdout)
 
     def refusal(self, *arguments):
         """What it said. It must have written nothing."""

@@ -156,7 +156,7 @@ def test_a_reversed_payment_is_not_brought_back(desk, sheet):
 
 def test_an_erased_tenant_comes_back_only_when_told(desk, sheet):
     desk("import", sheet(ADA))
-    desk("erase", desk.stored("Tenant")[0]["id"])
+    desk("erase", desk.stored("Tenant")[0]["id"], "--yes")
     assert "row 2: left out, as this tenant was erased" in desk("import", sheet(ADA, BO)).stderr
     assert [tenant["name"] for tenant in desk.stored("Tenant")] == ["Bo Lund"]
     desk("import", sheet(ADA, BO), "--as-new", "2")
@@ -212,9 +212,9 @@ def test_what_is_far_out_of_line_is_questioned(desk, sheet):
     assert "Please check row 3" in desk("import", file, typing="y\n").stderr
 
 
-@pytest.mark.parametrize("sample", ["rent-roll.csv", "leases.csv"])
-def test_yearly_monthly_and_weekly_rents_side_by_side_raise_no_doubt(desk, sample):
-    assert desk.json("import", project.ROOT / "events" / sample, "--dry-run")["doubts"] == []
+def test_yearly_monthly_and_weekly_rents_side_by_side_raise_no_doubt(desk):
+    for sample in ("rent-roll.csv", "leases.csv"):
+        assert desk.json("import", project.ROOT / "events" / sample, "--dry-run")["doubts"] == []
 
 
 def test_tenants_who_are_left_as_history_are_named(desk, sheet):
@@ -224,7 +224,7 @@ def test_tenants_who_are_left_as_history_are_named(desk, sheet):
 
 
 def test_no_more_than_a_screenful_of_problems_is_shown(desk, sheet):
-    assert len(desk.refusal("import", sheet(*["a,,b,x,y,z"] * 20_000)).splitlines()) <= 22
+    assert len(desk.refusal("import", sheet(*["a,,b,x,y,z"] * 200)).splitlines()) <= 22
 
 
 @pytest.mark.parametrize("due_day", ["03", "04", "05"])
@@ -318,12 +318,15 @@ def test_a_property_managers_rent_roll(desk):
     ]
 
 
-@pytest.mark.parametrize("kind", ["Charge", "Rent invoice", "Late Fee", "REFUND", "NSF"])
-def test_a_ledgers_bills_and_refunds_are_not_taken_for_payments(desk, sheet, kind):
-    file = sheet(f"{ADA},Direct debit", f"{BO},{kind}", f"{CY},Bill pay", header=f"{HEADER},Type")
-    _, problem = desk.refusal("import", file).splitlines()
-    assert problem.startswith(f"row 3, type: '{kind}' may be no payment")
-    assert desk.json("import", file, "--ignore", "Type")["payments"] == 3
+def test_a_ledgers_bills_and_refunds_are_not_taken_for_payments(desk, sheet):
+    kinds = ("Charge", "Rent invoice", "Late Fee", "REFUND", "NSF", "Security deposit")
+    rows = (f"{ADA},Direct debit", f"{CY},Bill pay", *(f"{BO},{kind}" for kind in kinds))
+    file = sheet(*rows, header=f"{HEADER},Type")
+    _, *problems = desk.refusal("import", file).splitlines()
+    assert [problem.partition(" may be no payment")[0] for problem in problems] == [
+        f"row {number}, type: '{kind}'" for number, kind in enumerate(kinds, start=4)
+    ]
+    assert desk.json("import", file, "--ignore", "Type", "--dry-run")["payments"] == 8
 
 
 def test_an_address_is_one_property_however_it_is_abbreviated(desk, sheet):
@@ -379,7 +382,7 @@ def test_no_row_of_an_erased_tenant_brings_them_back(desk, sheet):
         '"Obi, Ada",+12025550143,7 Birch Lane,1200,2027-01-03,2027-03-31',
     )
     assert added(desk.json("import", file)) == (1, 1, 0, 3)
-    desk("erase", desk.stored("Tenant")[0]["id"])
+    desk("erase", desk.stored("Tenant")[0]["id"], "--yes")
     assert added(desk.json("import", file)) == (0, 0, 0, 0)
 
 
@@ -493,15 +496,13 @@ def test_a_merged_unit_belongs_to_each_of_its_rows(desk):
     assert desk.roll("property") == [("Alder House, Unit 1",)] * 2
 
 
-@pytest.mark.parametrize(
-    ("name", "address"),
-    [
-        ("line-break", "4 Reed Walk Millbrook"),
-        ("strict", "4 Reed Walk"),
-        ("date-format-31", "4 Reed Walk"),
-    ],
-)
-def test_a_workbook_that_is_saved_in_a_rarer_way(desk, name, address):
-    assert desk.json("import", SHEETS / f"{name}.xlsx")["additions"][-1] == (
-        f"row 2: add the lease of Kit Moss at {address}: 900 a month from 2026-11-15, balance 0"
-    )
+def test_workbooks_that_are_saved_in_rarer_ways(desk):
+    for name, town in (("line-break", " Millbrook"), ("strict", ""), ("date-format-31", "")):
+        *_, lease = desk.json("import", SHEETS / f"{name}.xlsx", "--dry-run")["additions"]
+        assert f"Kit Moss at 4 Reed Walk{town}: 900 a month from 2026-11-15, balance 0" in lease
+
+
+def test_a_due_day_and_a_period_of_weeks_decide_when_rent_falls_due(desk, sheet):
+    rows = ("Ada,1 Oak,900 pcm,2026-03-20,1st", "Bo,2 Oak,600 4 weekly,2026-12-14,")
+    desk("import", sheet(*rows, header="tenant,property,rent,start,due day"))
+    assert desk.roll("every paidUntil") == [("month", "2027-01-31"), ("4 weeks", "2027-01-10")]

@@ -48,12 +48,33 @@ def test_with_a_lease_a_payment_settles_the_balance_and_prints_only_its_id(let):
     assert "expiresOn" not in let.stored("Payment")[0]
 
 
-def test_a_name_in_place_of_an_id_is_refused_with_the_id(let):
-    assert "Give the id: ada" in let.refusal("pay", "ada obi", "elm", 1)
-    assert "Give the id: elm" in let.refusal("move-out", "ada", "12 Elm Street")
-    assert "Give the id: ada" in let.refusal("erase", "Ada Obi")
-    assert let.json("statement", "ADA OBI")["tenantId"] == "ada"
+def test_a_name_or_an_address_stands_for_an_id_where_only_one_fits(let):
+    let("pay", "obi, ada", "12 elm st.", 200)
+    assert let.json("statement", "ADA OBI")["tenancies"][0]["balance"] == "1000"
     assert "no tenant" in let.refusal("statement", "nobody")
+    let("add-tenant", "Ada Obi", "--id", "twin")
+    assert "Give the id: ada or twin" in let.refusal("pay", "Ada Obi", 1)
+
+
+def test_the_property_is_needed_only_if_the_tenant_has_several(let):
+    let("add-property", "Garage", "--id", "7")
+    assert "7 is a property" in let.refusal("pay", "ada", 7)
+    let("add-lease", "ada", 7, 50)
+    assert "12 Elm Street (elm)" in let.refusal("pay", "ada", 50)
+    let("pay", "ada", "Garage", 50)
+    let("move-out", "ada", "Garage", "--on", "2027-01-05")
+    let.world.wait(2 * 86400)
+    let("pay", "ada", 200)
+    assert let.roll("propertyId balance") == [("elm", "1000"), ("7", "0")]
+
+
+def test_an_id_that_is_taken_is_refused_even_for_an_equal_item(let):
+    let("add-charge", "ada", 75, "--id", "fee")
+    assert "Charge fee already exists" in let.refusal("add-charge", "ada", 75, "--id", "fee")
+
+
+def test_a_statements_tenancies_have_the_fields_of_the_list(let):
+    assert let.json("statement", "ada")["tenancies"] == let.json("list")
 
 
 def test_a_lease_with_a_past_start_asks_what_is_owed(desk):
@@ -138,7 +159,7 @@ def test_a_leases_period_and_a_charges_note_are_corrected(let):
 def test_a_payment_from_before_the_opening_is_said_to_change_nothing(desk):
     opening = ("--opening-balance", "-40", "--opening-on", "2027-01-02")
     desk("add-lease", "ada", "elm", 1200, "--starts-on", "2026-06-01", *opening)
-    said = desk("pay", "ada", "elm", 1200, "--paid-on", "2027-01-02").stderr
+    said = desk("pay", "ada", "elm", 1200, "--paid-on", "2027-01-02", "--in-opening").stderr
     assert "The balance is -40." in said
     assert "does not change the balance" in said
 

@@ -59,7 +59,7 @@ def test_one_who_stops_paying_is_told_stays_and_is_listed(january):
     status = status_of(january)
     assert statuses() == LET
     assert status.lines["Over 31 days late"] == "tenant ada (Ada) at property ada"
-    assert "move-out" in status.needs_attention[0]
+    assert (status.needs_attention, "move-out" in status.to_decide[0]) == ([], True)
     assert [each["dueOn"] for each in published(january, "RentOverdue")] == ["2027-01-31"]
 
 

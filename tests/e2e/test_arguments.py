@@ -22,9 +22,9 @@ def test_a_bad_argument_is_named(tmp_path, arguments, cause):
     assert process.returncode and cause in process.stderr
 
 
-def test_paying_by_name_gives_the_id_that_the_list_shows(stack):
+def test_a_name_is_taken_for_the_id_that_the_list_shows(stack):
     stack.run("rentals", "add-tenant", "Named", "--id", "n-1")
-    assert "id: n-1" in stack.run("rentals", "pay", "Named", "any", "1", expect=1).stderr
+    assert "Named (n-1)" in stack.run("rentals", "pay", "Named", "any", "1", expect=1).stderr
     assert "(n-1)" in stack.run("rentals", "list").stdout
 
 

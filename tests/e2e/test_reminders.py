@@ -39,7 +39,7 @@ def test_the_life_of_a_lease(stack):
     assert texted(stack, "2081-04-03") == [ada]
     assert texted(stack, "2081-05-02") == []
     assert statuses(stack, "Ada", "Elm") == ("Active", "NotAvailable", "2081-02-28")
-    (late,) = stack.json("status", expect=1)["longOverdue"]
+    (late,) = stack.json("status")["longOverdue"]
     assert late == {"tenantId": "Ada", "propertyId": "Elm", "since": "2081-03-31"}
 
     put(stack, home("Elm"))  # the owner's app lets it go

@@ -1,11 +1,11 @@
 """One tenant as the office sees them on any day: leases, balances and a statement. Only reads."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from boto3.dynamodb.conditions import Key
 
@@ -13,6 +13,7 @@ from afterwrite.core.batching import chunked
 from afterwrite.core.engine.run import Run
 from afterwrite.core.errors import explain
 from afterwrite.core.items import Item
+from afterwrite.rentals.amounts import show_amount
 from afterwrite.rentals.items import ALL_TENANTS, TENANT, Lease, kind_of, tenant_key
 from afterwrite.rentals.ledger import filing, looking
 from afterwrite.rentals.rules import schedule
@@ -28,19 +29,21 @@ from afterwrite.rentals.statuses.records import FILED_KINDS, read_entry
 from afterwrite.rentals.tables import Rentals
 from afterwrite.rentals.texts.reminders import reminders_due
 
-_KINDS_IN_ORDER = ("opening", "rent", "charge", "payment", "deposit", "reversal", "credit")
+# In their order within one day. A transfer is credit that follows the tenant.
+Kind = Literal["opening", "rent", "charge", "payment", "deposit", "reversal", "transfer"]
 
 
 class Line(NamedTuple):
     """One line of a statement."""
 
     on: date
-    kind: Literal["opening", "rent", "charge", "payment", "deposit", "reversal", "credit"]
+    kind: Kind
     key: str  # the item's SK; empty for rent and the opening
-    amount: Decimal  # a payment's is negative
+    amount: Decimal | None  # what it adds to the debt; None for money that is not there, or held
     balance: Decimal | None = None  # after it; None with no Lease
     note: str = ""
     covers_until: date | None = None  # a payment's expiresOn
+    deposit: Decimal | None = None  # what it adds to the deposit held
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,7 @@ class TenancyView:
     days_late: int
     next_reminder: date | None
     next_due: Debt | None  # the first that is not paid in full
+    filed: Sequence[Filed]  # its payments, Leases and Charges
     lines: Sequence[Line]
 
     @property
@@ -82,11 +86,15 @@ def overview_of(rentals: Rentals, tenant_id: str, on: date) -> Overview:
     return _overviews(rentals, [tenant_id], on)[0]
 
 
-def overviews(rentals: Rentals, on: date) -> Iterator[Overview]:
-    """Of every tenant in GSI2."""
-    listed = rentals.tenants.items(Key("GSI2PK").eq(ALL_TENANTS), index="GSI2")
-    for items in chunked(listed, 100):
-        yield from _overviews(rentals, [item["PK"].removeprefix(TENANT) for item in items], on)
+def overviews(
+    rentals: Rentals, on: date, tenant_ids: Iterable[str] | None = None
+) -> Iterator[Overview]:
+    """Give the overview of each of these tenants, or else of every tenant in GSI2."""
+    if tenant_ids is None:
+        listed = rentals.tenants.items(Key("GSI2PK").eq(ALL_TENANTS), index="GSI2")
+        tenant_ids = (item["PK"].removeprefix(TENANT) for item in listed)
+    for some in chunked(tenant_ids, 100):
+        yield from _overviews(rentals, some, on)
 
 
 def tenancies_at(rentals: Rentals, property_id: str) -> Sequence[Tenancy]:
@@ -223,6 +231,7 @@ def _view(
         days_late=(on - since).days if since else 0,
         next_reminder=on if is_due else schedule.next_reminder(standing, on, policy),
         next_due=next(unpaid(tenancy, on), None) if tenancy.terms else None,
+        filed=own,
         lines=_statement(tenancy, own, notes, on, policy),
     )
 
@@ -244,8 +253,8 @@ def _statement(
     if tenancy.opening and tenancy.opening.on <= on:
         lines.append((Line(tenancy.opening.on, "opening", "", tenancy.opening.amount), True))
     if tenancy.credit_moved:
-        way = "from another property" if tenancy.credit_moved > 0 else "to another property"
-        lines.append((Line(on, "credit", "", -tenancy.credit_moved, note=way), True))
+        way = "credit from a former home" if tenancy.credit_moved > 0 else "credit to another home"
+        lines.append((Line(on, "transfer", "", -tenancy.credit_moved, note=way), True))
     for each in filed:
         if (charge := each.charge) and charge.due_on <= on:
             note = notes.get(each.sort_key, "")
@@ -253,11 +262,11 @@ def _statement(
                 (Line(charge.due_on, "charge", each.sort_key, charge.amount, note=note), True)
             )
         lines += _payment_lines(tenancy, each, on, policy)
-    lines.sort(key=lambda pair: (pair[0].on, _KINDS_IN_ORDER.index(pair[0].kind)))
+    lines.sort(key=lambda pair: (pair[0].on, get_args(Kind).index(pair[0].kind)))
 
     statement, balance = [], Decimal(0)
     for line, counts in lines:
-        balance += line.amount if counts else 0
+        balance += (line.amount or 0) if counts else 0
         statement.append(line._replace(balance=balance if tenancy.terms else None))
     return statement
 
@@ -271,13 +280,19 @@ def _payment_lines(
         return
     has_arrived = filed.counts or reversed_on is not None
     why_not = _why_left_out(tenancy, filed, on) if has_arrived else "did not arrive"
-    amount = payment.amount if has_arrived else Decimal(0)
-    line = Line(
-        payment.paid_on, "deposit" if payment.deposit else "payment", filed.sort_key, -amount
-    )
-    yield line._replace(note=why_not, covers_until=payment.expires_on), not why_not
+    is_there = has_arrived and not (filed.post_dated and payment.paid_on > on)
+    amount = payment.amount if is_there and not payment.deposit else None
+    held = payment.amount if is_there and payment.deposit else None
+    note = why_not if is_there else f"{why_not} ({show_amount(payment.amount)})"
+    kind: Kind = "deposit" if payment.deposit else "payment"
+    paid = Line(payment.paid_on, kind, filed.sort_key, amount and -amount, note=note, deposit=held)
+    yield paid._replace(covers_until=payment.expires_on), not why_not
     if reversed_on and reversed_on <= on:
-        yield Line(reversed_on, "reversal", filed.sort_key, amount, note=why_not), not why_not
+        note = "deposit returned" if payment.deposit else why_not
+        back = Line(
+            reversed_on, "reversal", filed.sort_key, amount, note=note, deposit=held and -held
+        )
+        yield back, not why_not
 
 
 def _reversed_on(filed: Filed, policy: Policy) -> date | None:
@@ -290,12 +305,12 @@ def _reversed_on(filed: Filed, policy: Policy) -> date | None:
 
 def _why_left_out(tenancy: Tenancy, filed: Filed, on: date) -> str:
     payment = filed.payment
+    if payment and filed.post_dated and payment.paid_on > on:
+        return "post-dated"
     if payment is None or payment.deposit:
         return "held as a deposit"
     if not tenancy.terms:
         return "waits for a Lease" if payment.expires_on is None else ""
     if not tenancy.is_under_lease(payment):
         return "paid for the time before the Lease"
-    if filed.post_dated and payment.paid_on > on:
-        return "post-dated"
     return "" if tenancy.is_in_balance(payment) else "made by the opening day"

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from afterwrite.rentals.settings import Policy
-from afterwrite_cli.parts.rentals.importing.cells import Conventions
+from afterwrite_cli.parts.rentals.importing.cells import Options
 from afterwrite_cli.parts.rentals.importing.changes import Changes
 from afterwrite_cli.parts.rentals.importing.known import Known
 from afterwrite_cli.parts.rentals.importing.payments import PaymentImport
@@ -32,7 +32,7 @@ sheets = st.lists(
 def imported(rows, table=()):
     changes = Changes()
     numbered = [replace(row, number=number) for number, row in enumerate(rows, start=2)]
-    PaymentImport(Known(table, Conventions(UTC)), changes, Policy()).work_out(numbered)
+    PaymentImport(Known(table, Options(UTC)), changes, Policy()).work_out(numbered)
     assert changes.problems == []
     return changes
 

@@ -15,11 +15,11 @@ from hypothesis import strategies as st
 from afterwrite_cli import project
 from afterwrite_cli.output import Refusal
 from afterwrite_cli.parts.rentals.importing import files
-from afterwrite_cli.parts.rentals.importing.cells import Conventions
+from afterwrite_cli.parts.rentals.importing.cells import Options
 from afterwrite_cli.parts.rentals.importing.changes import SCREENFUL, Changes
 from afterwrite_cli.parts.rentals.importing.headings import find_header
 from afterwrite_cli.parts.rentals.importing.rows import LeaseRow, PaymentRow, Row
-from afterwrite_cli.parts.rentals.importing.sheet import Sheet
+from afterwrite_cli.parts.rentals.importing.sheet import read_sheet
 
 SAMPLE = (project.ROOT / "events/rent-roll.csv").read_text(encoding="utf-8")
 HEADER, *BODY = csv.reader(io.StringIO(SAMPLE))
@@ -36,10 +36,8 @@ def sheet_of(tmp_path_factory):
         file = folder / ("roll.XLSX" if content.startswith(b"PK") else "roll.csv")
         file.write_bytes(content)
         header = find_header(files.grids(file, encoding, sheet), mapping, ignore)
-        options = {name: more.pop(name) for name in ("every", "hidden") if name in more}
-        conventions = Conventions(**{"zone": UTC, "phone_region": "US"} | more)
-        changes = Changes()
-        rows = Sheet(header, **options).read(conventions, changes)
+        changes, options = Changes(), Options(**{"zone": UTC, "phone_region": "US"} | more)
+        rows = read_sheet(header, options, changes)
         return SimpleNamespace(rows=rows, **vars(changes))
 
     return sheet_of
@@ -417,7 +415,7 @@ def test_a_doubtful_lease_is_named(read, content, cause):
 
 
 def test_reading_stops_after_a_screenful_of_problems(read):
-    _, problems = read(",".join(HEADER) + "\nx" * 200_000)
+    _, problems = read(",".join(HEADER) + "\nx" * 2_000)
     assert SCREENFUL < len(problems) < 2 * SCREENFUL
 
 

@@ -1,4 +1,4 @@
-"""rentals add-property, add-tenant and add-charge."""
+"""Add a property, a tenant or a charge."""
 
 from typing import Annotated
 
@@ -13,8 +13,8 @@ from afterwrite_cli.parts.rentals.office import (
     DateOrToday,
     NewId,
     Office,
-    PropertyId,
-    TenantId,
+    PropertyAndAmount,
+    Tenant,
     amount_of,
     id_or_new,
 )
@@ -22,6 +22,7 @@ from afterwrite_cli.stack import StackName
 
 app = typer.Typer()
 
+SHARED = "Several tenants rent it at once, each on their own terms."
 Label = Annotated[str, typer.Argument(callback=nonblank)]
 
 
@@ -33,13 +34,14 @@ def add_property(
     state: str | None = None,
     cost: str | None = None,
     rooms: Annotated[int | None, typer.Option(min=0)] = None,
+    shared: Annotated[bool, typer.Option("--shared", help=SHARED)] = False,
     stack_name: StackName = None,
     as_json: AsJson = False,
 ) -> None:
     """Add an Available property, and print its id."""
     price = None if cost is None else amount_of("--cost", cost)
     details = {"address": address, "city": city, "state": state, "cost": price, "rooms": rooms}
-    property_id = id_or_new(new_id)
+    details["shared"], property_id = shared or None, id_or_new(new_id)
     Office.at(stack_name).add(items.new_property(property_id, **details))
     done(property_id, {"id": property_id}, as_json)
 
@@ -61,17 +63,18 @@ def add_tenant(
 # So that a credit can be typed as -50.
 @app.command("add-charge", context_settings={"ignore_unknown_options": True})
 def add_charge(
-    tenant_id: TenantId,
-    property_id: PropertyId,
-    amount: Annotated[str, typer.Argument(help="Negative for a credit.")],
+    tenant: Tenant,
+    words: PropertyAndAmount,
     due_on: DateOrToday = None,
     note: str | None = None,
     new_id: NewId = None,
     stack_name: StackName = None,
     as_json: AsJson = False,
 ) -> None:
-    """Add a fee, a bill, a deposit or a credit, and print its id."""
+    """Add a fee, a bill or, if negative, a credit, and print its id."""
     office, charge_id = Office.at(stack_name), id_or_new(new_id)
+    tenant_id, (home, amount) = office.id_of("tenant", tenant), office.split(words)
+    property_id = office.home_of(tenant_id, home)
     charge = Charge(
         tenant_id=tenant_id,
         property_id=property_id,
@@ -79,8 +82,6 @@ def add_charge(
         due_on=office.day("--due-on", due_on) or office.today,
         note=note,
     )
-    office.require("tenant", tenant_id)
-    office.require("property", property_id)
     if not ((view := office.tenancy(tenant_id, property_id)) and view.lease):
         raise Refusal("Only a lease has a balance to charge. Add one: afterwrite rentals add-lease")
     office.add(items.new_charge(charge_id, charge))

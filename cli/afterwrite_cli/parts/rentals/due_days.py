@@ -24,6 +24,8 @@ def first_due_on(typed: str, start: date, every: str, read_date: Callable[[str],
             every == "week",
             next(day for day in days if _WEEKDAYS[day.weekday()] == found[1]),
         )
+    elif len(text) < len("1 Feb 27") and not re.search("[/.-]", text):
+        raise ValueError(f"{typed!r} is not a day of the month, a weekday or a date")
     else:
         fits, day = True, read_date(typed)
     if not fits:

@@ -1,51 +1,65 @@
-"""rentals add-lease."""
+"""Add a lease or a new rent, and renew a lease."""
 
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import date
+from functools import partial
 from typing import Annotated
 
 import typer
-from boto3.dynamodb.conditions import Key
 
+from afterwrite.core.items import Item
+from afterwrite.core.moments import read_date
 from afterwrite.rentals import items
-from afterwrite.rentals.amounts import show_amount
 from afterwrite.rentals.items import Lease
-from afterwrite.rentals.overview import tenancies_at
+from afterwrite.rentals.overview import TenancyView, tenancies_at
 from afterwrite_cli.output import AsJson, Refusal, done
+from afterwrite_cli.parts.rentals.due_days import first_due_on
+from afterwrite_cli.parts.rentals.figures import A_DAY, due_dates_around, opened
 from afterwrite_cli.parts.rentals.office import (
+    Every,
     NewId,
     Office,
-    PropertyId,
-    TenantId,
+    PropertyAndRent,
+    Tenant,
     Yes,
     amount_of,
     can_ask,
+    id_of_key,
     id_or_new,
+    key_of,
+    leases_of,
+    period_typed,
     question,
+    read_typed,
+    terms_in_words,
 )
-from afterwrite_cli.parts.rentals.opening import opened
+from afterwrite_cli.parts.rentals.part_periods import (
+    PartPeriod,
+    first_part,
+    is_accepted,
+    last_part_id,
+)
 from afterwrite_cli.stack import StackName
 
 app = typer.Typer()
 
-_LONGEST_PERIOD = timedelta(days=366)
-
 
 @app.command("add-lease")
 def add_lease(
-    tenant_id: TenantId,
-    property_id: PropertyId,
-    rent: str,
+    tenant: Tenant,
+    words: PropertyAndRent,
     starts_on: Annotated[
         str | None,
         typer.Option(metavar="DATE", help="Default: today, or for a new rent the next due date."),
     ] = None,
-    every: Annotated[
-        str | None, typer.Option(case_sensitive=False, help="Default: as before, or month.")
-    ] = None,
+    every: Every = None,
     ends_on: Annotated[
         str | None, typer.Option(metavar="DATE", help="Its last day. A new rent keeps the term's.")
     ] = None,
+    due_day: Annotated[
+        str | None, typer.Option(metavar="DAY", help="Such as 1, Friday or the first due date.")
+    ] = None,
+    part_period: PartPeriod = None,
     opening_balance: Annotated[
         str | None, typer.Option(metavar="AMOUNT", help="What a sitting tenant owes. 0 is paid up.")
     ] = None,
@@ -60,75 +74,162 @@ def add_lease(
     stack_name: StackName = None,
     as_json: AsJson = False,
 ) -> None:
-    """Add a lease, or a new rent, and print its id."""
-    office, lease_id = Office.at(stack_name), id_or_new(new_id)
-    office.require("tenant", tenant_id)
-    office.require("property", property_id)
+    """Add a lease, or a new rent, and print its id. To extend a term, use renew."""
+    office = Office.at(stack_name)
+    tenant_id, (home, rent) = office.id_of("tenant", tenant), office.split(words)
+    property_id = office.home_of(tenant_id, home)
     view = office.tenancy(tenant_id, property_id)
     earlier = view.lease if view else None
-    typed_start = office.day("--starts-on", starts_on)
-    next_due = _next_due(office, earlier, typed_start or office.today) if earlier else None
-    start, end = typed_start or next_due or office.today, office.day("--ends-on", ends_on)
-    if view and next_due:  # a new rent within the term does not undo its end
-        end = end or view.ends_on
-    if end and end < start:
-        raise Refusal(f"--ends-on: {end} is before the start, {start}.")
-    if view and any(lease.starts_on == start for lease in view.leases.values()):
-        raise Refusal(f"A lease there starts on {start}. To change it: afterwrite rentals correct")
-    amount = amount_of("RENT", rent)
+    typed_start, typed_end = office.day("--starts-on", starts_on), office.day("--ends-on", ends_on)
+    next_due = _next_due(office, view, typed_start or office.today) if view else None
+    start = typed_start or next_due or office.today
     lease = Lease(
         tenant_id=tenant_id,
         property_id=property_id,
-        rent=amount,
+        rent=amount_of("RENT", rent),
         starts_on=start,
-        every=every or (earlier.every if earlier else "month"),
-        ends_on=end,
+        every=period_typed(every) or (earlier.every if earlier else "month"),
+        ends_on=typed_end,
     )
+    doubts = []
+    if view and next_due:  # it is a new rent within the term, and does not undo the term's end
+        term = leases_of(view)[-1]
+        doubts = list(_about_a_new_rent(lease, term, next_due))
+        if typed_end is None:
+            lease = lease.model_copy(update={"ends_on": term.ends_on, "moved_out": term.moved_out})
+    if due_day is not None:
+        read = partial(read_date, zone=office.policy.time_zone)
+        first = read_typed(
+            "--due-day", lambda it: first_due_on(it, start, lease.every, read), due_day
+        )
+        lease = lease.model_copy(update={"first_due_on": None if first == start else first})
     has_figures = opening_balance is not None or opening_on is not None
     if has_figures and (earlier or from_start):
         why = "The earlier lease's balance goes on" if earlier else "--from-start counts everything"
         raise Refusal(f"{why}, so give no opening figures. To adjust it, use add-charge.")
     if has_figures or (start < office.today and not (earlier or from_start)):
         lease = _opened(office, lease, opening_balance, office.day("--opening-on", opening_on))
-    doubts = list(_other_tenants(office, property_id, tenant_id, start, end))
-    if next_due and next_due != start:
-        doubts.append(
-            f"the start: their next rent is due on {next_due}. A whole new rent would fall due on "
-            f"{start}, as nothing is pro-rated"
+    _check(office, lease, view, doubts, yes=yes)
+    new = [items.new_lease(id_or_new(new_id), lease)]
+    # An opening balance already allows for what fell due by its day.
+    charge = first_part(lease) if start > (lease.opening_on or date.min) else None
+    if charge and is_accepted(charge, part_period, yes=yes, in_a_script=True):
+        new.append(charge)
+    _add(office, "Added a lease", lease, new, as_json)
+
+
+@app.command()
+def renew(
+    tenant: Tenant,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[PROPERTY] [RENT]", help="Default: the same rent."),
+    ] = None,
+    ends_on: Annotated[
+        str | None, typer.Option(metavar="DATE", help="The new last day. Default: none.")
+    ] = None,
+    every: Every = None,
+    yes: Yes = False,
+    new_id: NewId = None,
+    stack_name: StackName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Start a new term where the last one ends, or confirm a lease that has rolled on."""
+    office = Office.at(stack_name)
+    tenant_id, home, rent = office.id_of("tenant", tenant), None, None
+    if words and len(words) == 1 and office.find("property", words[0]):
+        home = words[0]
+    elif words:
+        home, rent = office.split(words)
+    view = office.tenancy(tenant_id, office.home_of(tenant_id, home))
+    if not (view and (leases := leases_of(view)) and (end := leases[-1].ends_on)):
+        raise Refusal(
+            "They have no lease with an end. For a new rent: afterwrite rentals add-lease"
         )
-    question(doubts, "Add it as it is?", yes=yes)
-    office.add(items.new_lease(lease_id, lease))
-    terms = f"{show_amount(amount)} a {lease.every} from {start}" + (f" to {end}" if end else "")
-    office.tell_added(f"Added a lease, {terms}", lease)
-    done(lease_id, {"id": lease_id}, as_json)
+    if end < (leases[-1].starts_on or end):
+        raise Refusal("A move-out has called off their latest lease. First use move-out --undo.")
+    # The old term's last rent paid for the days until its next due date.
+    last, (_, due) = leases[-1], due_dates_around(end, leases, office.policy)
+    start = min(due, end + A_DAY)
+    lease = Lease(
+        tenant_id=tenant_id,
+        property_id=last.property_id,
+        rent=last.rent if rent is None else amount_of("RENT", rent),
+        starts_on=start,
+        first_due_on=due if due > start else None,
+        every=period_typed(every) or last.every,
+        ends_on=office.day("--ends-on", ends_on),
+    )
+    doubts = []
+    if due < office.today and (lease.rent != last.rent or not view.tenancy.rolls_until):
+        doubts.append(f"the start: this rent would be owed for every period since {due}")
+    _check(office, lease, view, doubts, yes=yes)
+    new = items.new_lease(id_or_new(new_id), lease)
+    office.refuse_taken(new)
+    office.table.delete(key_of(tenant_id, "Charge", last_part_id(lease.property_id)))
+    _add(office, "Renewed the lease", lease, [new], as_json)
 
 
-def _next_due(office: Office, lease: Lease, day: date) -> date | None:
-    """That tenancy's first rent day from `day` on. None if it is not running on `day`."""
-    ids = (lease.tenant_id, lease.property_id)
-    on_the_day, later = office.tenancy(*ids, day), office.tenancy(*ids, day + _LONGEST_PERIOD)
-    if not (on_the_day and on_the_day.holds and later):
+def _next_due(office: Office, view: TenancyView, day: date) -> date | None:
+    """Give the tenancy's first due date from `day` on, or None if its term has none left."""
+    leases = leases_of(view)
+    if not leases or day < (leases[0].starts_on or day):
         return None
-    return next((line.on for line in later.lines if line.kind == "rent" and line.on >= day), None)
+    end, (_, due) = leases[-1].ends_on, due_dates_around(day, leases, office.policy)
+    if end and view.tenancy.rolls_until:
+        # Only the last lease rolls on, so a later one would cancel the rent since the term's end.
+        raise Refusal(
+            f"Their term ended on {end}, and has rolled on. First confirm that with "
+            "afterwrite rentals renew, or end it with afterwrite rentals move-out"
+        )
+    if end and day <= end <= due and day == office.today:
+        raise Refusal("No more rent is due in their term. For the next: afterwrite rentals renew")
+    return due if due < (end or date.max) else None
 
 
-def _other_tenants(
-    office: Office, property_id: str, tenant_id: str, start: date, end: date | None
-) -> Iterator[str]:
-    """A doubt for each other tenant whose lease there claims some of the same days."""
-    for other in tenancies_at(office.rentals, property_id):
-        if other.tenant_id == tenant_id or not other.terms:
+def _about_a_new_rent(lease: Lease, term: Lease, next_due: date) -> Iterator[str]:
+    if next_due != lease.starts_on:
+        yield (
+            f"the start: their next rent is due on {next_due}. A whole new rent would fall due on "
+            f"{lease.starts_on}, as nothing is pro-rated"
+        )
+    if term.ends_on and lease.ends_on and lease.ends_on > term.ends_on:
+        yield (
+            f"the start: {lease.starts_on} is inside their term, which runs to {term.ends_on}. "
+            "To start where that ends, use: afterwrite rentals renew"
+        )
+
+
+def _check(
+    office: Office, lease: Lease, view: TenancyView | None, doubts: list[str], *, yes: bool
+) -> None:
+    """Refuse a lease that cannot be, and question one that claims another tenant's days."""
+    start, end, home = lease.starts_on or date.min, lease.ends_on or date.max, lease.property_id
+    if end < start:
+        raise Refusal(f"--ends-on: {end} is before the start, {start}.")
+    if view and any(other.starts_on == start for other in view.leases.values()):
+        raise Refusal(f"A lease there starts on {start}. To change it: afterwrite rentals correct")
+    is_shared = items.is_set(office.require("property", home), "shared")
+    for other in () if is_shared else tenancies_at(office.rentals, home):
+        if other.tenant_id == lease.tenant_id or not other.terms:
             continue
-        last_day = min(end or date.max, other.terms[-1].ends_on or date.max)
-        if max(start, other.terms[0].starts_on) < last_day:
-            yield (
+        if max(start, other.terms[0].starts_on) < min(end, other.terms[-1].ends_on or date.max):
+            doubts.append(
                 f"the property: {office.named('tenant', other.tenant_id)} has a lease there too. "
-                f"If they are leaving: afterwrite rentals move-out {other.tenant_id} {property_id}"
+                f"If they are leaving: afterwrite rentals move-out {other.tenant_id} {home}. "
+                f"If they share it: afterwrite rentals edit-property {home} --shared"
             )
+    question(doubts, "Add it as it is?", yes=yes)
+
+
+def _add(office: Office, did: str, lease: Lease, new: list[Item], as_json: bool) -> None:
+    office.add(*new)
+    office.tell_added(f"{did}, {terms_in_words(lease)}", lease)
+    done(id_of_key(new[0]["SK"]), {"id": id_of_key(new[0]["SK"])}, as_json)
 
 
 def _opened(office: Office, lease: Lease, typed: str | None, day: date | None) -> Lease:
-    """Without opening figures, a sitting tenant would be dunned for all the rent so far."""
+    """Add opening figures. Without them a sitting tenant would be chased for all rent so far."""
     if typed is None and not can_ask():
         raise Refusal(
             f"The lease starts on {lease.starts_on}, so say what is owed: --opening-balance AMOUNT "
@@ -138,5 +239,4 @@ def _opened(office: Office, lease: Lease, typed: str | None, day: date | None) -
         question = f"What {f'was owed on {day}' if day else 'is owed now'} (0 if paid up)"
         typed = str(typer.prompt(question, err=True))
     owed = amount_of("--opening-balance", typed, signed=True)
-    stored = office.table.items(Key("PK").eq(items.TENANT + lease.tenant_id))
-    return opened([lease], owed, day, stored, office.policy)
+    return opened([lease], owed, day, office.items_of(lease.tenant_id), office.policy)

@@ -1,4 +1,4 @@
-"""rentals move-out."""
+"""End a tenancy on its last day, or undo that."""
 
 from collections.abc import Mapping
 from datetime import date
@@ -11,8 +11,13 @@ from afterwrite.rentals import items
 from afterwrite.rentals.items import TENANT, Lease
 from afterwrite.rentals.overview import TenancyView
 from afterwrite_cli.output import AsJson, Refusal, done
-from afterwrite_cli.parts.rentals.amendments import Amendment
-from afterwrite_cli.parts.rentals.office import Office, PropertyId, TenantId
+from afterwrite_cli.parts.rentals.office import Office, Property, Tenant, Yes, key_of, leases_of
+from afterwrite_cli.parts.rentals.part_periods import (
+    PartPeriod,
+    is_accepted,
+    last_part,
+    last_part_id,
+)
 from afterwrite_cli.stack import StackName
 
 app = typer.Typer()
@@ -20,49 +25,58 @@ app = typer.Typer()
 
 @app.command("move-out")
 def move_out(
-    tenant_id: TenantId,
-    property_id: PropertyId,
+    tenant: Tenant,
+    home: Property = None,
     on: Annotated[
-        str | None, typer.Option(metavar="DATE", help="Their last day. Default: today.")
+        str | None,
+        typer.Option(metavar="DATE", help="Their last day. Default: today, or a past term's end."),
     ] = None,
     undo: Annotated[bool, typer.Option("--undo", help="They are staying after all.")] = False,
+    part_period: PartPeriod = None,
+    yes: Yes = False,
     stack_name: StackName = None,
     as_json: AsJson = False,
 ) -> None:
     """End a lease. What is owed stays owed."""
     office = Office.at(stack_name)
-    last_day = None if undo else office.day("--on", on) or office.today
+    tenant_id = office.id_of("tenant", tenant, must_exist=home is None)
+    property_id = office.home_of(tenant_id, home, must_exist=False)
+    who = office.who_and_where(tenant_id, property_id)
     if (view := office.tenancy(tenant_id, property_id)) is None:
-        office.require("tenant", tenant_id)
-        office.require("property", property_id)
+        raise Refusal(f"There is no lease or payment of {who}. See: afterwrite rentals list")
+    leases = leases_of(view)
+    start, end = (leases[0].starts_on, leases[-1].ends_on) if leases else (None, None)
+    last_day = None if undo else office.day("--on", on) or min(office.today, end or date.max)
+    if last_day and start and last_day < start <= office.today:
         raise Refusal(
-            f"There is no lease or payment of {office.who_and_where(tenant_id, property_id)}."
-        )
-    starts = [lease.starts_on for lease in view.leases.values() if lease.starts_on]
-    if last_day and starts and last_day < min(starts) <= office.today:
-        raise Refusal(
-            f"--on: {last_day} is before their lease began, on {min(starts)}. "
+            f"--on: {last_day} is before their lease began, on {start}. "
             "If they never moved in, delete it: afterwrite rentals remove"
         )
+    credit = last_part(office, view, last_day) if last_day else None
+    credit_key = key_of(tenant_id, "Charge", last_part_id(property_id))
+    given = office.table.get(credit_key)  # by an earlier move-out, so it follows the new day
+    if credit and is_accepted(credit, part_period, yes=yes, in_a_script=given is not None):
+        office.table.put(credit)
+    elif given:
+        office.table.delete(credit_key)
     _set_last_day(office, tenant_id, property_id, view, last_day)
     office.stack.catch_up()
     outcome = f"the last day is {last_day}" if last_day else "the lease has no end"
-    line = f"{office.who_and_where(tenant_id, property_id)}: {outcome}."
-    result = {"tenantId": tenant_id, "propertyId": property_id, "endsOn": last_day}
-    done(f"{line} {office.standing(tenant_id, property_id)}".strip(), result, as_json)
+    line = f"{who}: {outcome}. {office.standing(tenant_id, property_id)}".strip()
+    done(line, {"tenantId": tenant_id, "propertyId": property_id, "endsOn": last_day}, as_json)
 
 
 def _set_last_day(
     office: Office, tenant_id: str, property_id: str, view: TenancyView, last_day: date | None
 ) -> None:
-    """On the Lease that there is, or else on one that only marks the end."""
+    """Set it on the Lease that there is, or else on one that only marks the end."""
     leases = {key: lease for key, lease in view.leases.items() if lease.rent is not None}
     markers = [key for key in view.leases if key not in leases]
     kept_markers = markers[:1] if last_day else []
     ending = _ending(leases, last_day) if leases else kept_markers
+    values = {"endsOn": last_day, "movedOut": True if last_day and leases else None}
     for item in office.table.get_many({"PK": TENANT + tenant_id, "SK": key} for key in ending):
-        before = view.leases[item["SK"]].to_item()
-        Amendment.setting(item, {"endsOn": last_day}, before).write(office.table)
+        office.amend(item, values, item | {"endsOn": view.leases[item["SK"]].ends_on})
     if last_day and not ending:
         marker = Lease(tenant_id=tenant_id, property_id=property_id, ends_on=last_day)
         office.add(items.new_lease(digest(property_id, "move-out")[:12], marker))
@@ -71,7 +85,7 @@ def _set_last_day(
 
 
 def _ending(leases: Mapping[str, Lease], last_day: date | None) -> list[str]:
-    """The Lease in force on the last day, and each later one, which then never starts."""
+    """Give the Lease in force on the last day, and each later one, which then never starts."""
     starts = {key: lease.starts_on or date.min for key, lease in leases.items()}
     day = last_day or leases[max(starts, key=starts.__getitem__)].ends_on or date.max
     in_force = max((start for start in starts.values() if start <= day), default=date.min)

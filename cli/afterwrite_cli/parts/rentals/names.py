@@ -1,9 +1,11 @@
 """Compare names and addresses as people type them."""
 
 import re
+from functools import cache
 
 from afterwrite.sms.wording import fold
 
+_fold = cache(fold)  # a sheet repeats its names
 _IN_FULL = {
     **{"st": "street", "rd": "road", "ave": "avenue", "ln": "lane", "dr": "drive", "ct": "court"},
     **{"pl": "place", "blvd": "boulevard", "apt": "unit", "apartment": "unit", "#": "unit"},
@@ -12,7 +14,7 @@ _IN_FULL = {
 
 def folded(name: object) -> str:
     """Drop letter case, odd spaces and curly quotes."""
-    return fold(str(name or "")).casefold()
+    return _fold(str(name or "")).casefold()
 
 
 def name_key(name: object) -> str:

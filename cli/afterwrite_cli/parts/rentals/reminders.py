@@ -1,4 +1,4 @@
-"""reminders."""
+"""Run the reminder job now, or show what it would send."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -10,6 +10,7 @@ import typer
 from afterwrite.core.items import Item
 from afterwrite.core.moments import read_date
 from afterwrite.rentals.attention import queue_missed_receipts
+from afterwrite.rentals.items import TENANT, id_in, is_set, tenant_key
 from afterwrite.rentals.settings import Policy
 from afterwrite.rentals.tables import Rentals
 from afterwrite_cli.output import (
@@ -22,6 +23,7 @@ from afterwrite_cli.output import (
     say,
     warn,
 )
+from afterwrite_cli.parts.rentals.deferrals import CAUSES, cure_for
 from afterwrite_cli.stack import Stack, StackName, connect
 
 app = typer.Typer()
@@ -60,11 +62,11 @@ def reminders(
         warn(f"That day has passed, so this {'is a dry run' if dry_run else 'runs'} as of today.")
     with progress("Running the reminder job") as show:
         result = run(stack, day, dry_run=dry_run, show=show)
+    _mark_opt_outs(stack, result["texts"])
     if as_json:
         print_json(result)
     else:
-        if result["texts"]:
-            print_table(result["texts"], ("tenantId", "text"))
+        _print_texts(result)
         tenants = counted(result["tenants"], "tenant")
         reminders = counted(result["reminders"], "reminder")
         statuses = counted(result["statusChanges"], "status", "statuses")
@@ -73,6 +75,26 @@ def reminders(
     if result["setAside"]:
         bad = counted(result["setAside"], "bad item")
         warn(f"The job set aside {bad}. See: afterwrite failures list")
+
+
+def _mark_opt_outs(stack: Stack, texts: list[Item]) -> None:
+    """The job queues every text, and the sender then drops those of tenants who have opted out."""
+    keys = map(tenant_key, {text["tenantId"] for text in texts})
+    tenants = Rentals.load(stack.settings).tenants.get_many(keys)
+    opted_out = {id_in(tenant, TENANT) for tenant in tenants if is_set(tenant, "smsOptOut")}
+    for text in texts:
+        text["optedOut"] = text["tenantId"] in opted_out
+
+
+def _print_texts(result: Item) -> None:
+    rows = [its | {"note": "opted out: not sent" * its["optedOut"]} for its in result["texts"]]
+    rows += [
+        its | {"note": f"deferred, as {CAUSES[its['cause']]}: {its['cure']}"}
+        for its in result["deferred"]
+    ]
+    if rows:
+        has_notes = any(row["note"] for row in rows)
+        print_table(rows, ("tenantId", "text", "note") if has_notes else ("tenantId", "text"))
 
 
 def _send_missed_receipts(stack: Stack, *, dry_run: bool, as_json: bool) -> None:
@@ -94,6 +116,7 @@ def run(
     stack.catch_up()
     totals: Counter[str] = Counter(dict.fromkeys((*_TOTALS, "setAside"), 0))
     texts: list[Item] = []
+    deferred: list[Item] = []
     resume: Item | None = {}
     while resume is not None:
         event = {"on": str(day), "dryRun": dry_run, "manual": True, "resume": resume}
@@ -107,7 +130,12 @@ def run(
             {name: text[name] for name in ("id", "tenantId", "text")}
             for text in leg.response["texts"]
         ]
+        deferred += [
+            {name: text[name] for name in ("id", "tenantId", "text", "cause")}
+            | {"cure": cure_for(text["cause"], text["tenantId"])}
+            for text in leg.response["deferred"]
+        ]
         resume = leg.response["resume"]
         show(f"{totals['tenants']} tenants, {totals['properties']} properties")
     stack.catch_up()
-    return {"on": str(day), "dryRun": dry_run, **totals, "texts": texts}
+    return {"on": str(day), "dryRun": dry_run, **totals, "texts": texts, "deferred": deferred}

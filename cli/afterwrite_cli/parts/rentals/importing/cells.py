@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, tzinfo
 from decimal import ROUND_HALF_UP, Decimal
@@ -11,7 +11,7 @@ from functools import cache, cached_property
 from afterwrite.core.moments import read_date
 from afterwrite.rentals.amounts import AmbiguousAmount, read_amount
 from afterwrite.sms.phones import to_e164
-from afterwrite_cli.parts.rentals.importing.files import Merged, Number
+from afterwrite_cli.parts.rentals.importing.files import Number
 
 DATE_COLUMNS = ("paid on", "expires on", "starts on", "ends on", "moves out", "due day")
 MONEY_COLUMNS = ("amount", "debit", "refunded", "rent", "balance")
@@ -25,11 +25,17 @@ _PHONE_LABEL = re.compile(r"(?i)\b(mobile|mob|cell|home|work|office|phone|tel|fa
 
 
 @dataclass(frozen=True)
-class Conventions:
+class Options:
+    """What the stack's settings and the command's options say about a sheet."""
+
     zone: tzinfo
     phone_region: str | None = None
     day_first: bool | None = None
     decimal_mark: str | None = None
+    building: str = ""  # the property of a sheet that has only units
+    every: str | None = None
+    hidden: str | None = None  # skip or include
+    left_out: Container[int] = ()
 
 
 def tidy(cell: str) -> str:
@@ -60,25 +66,23 @@ def read_unit(cell: str) -> str:
 
 
 class Cells:
-    """The readers that depend on conventions. What one cell leaves open, the file may settle."""
+    """The readers that depend on options. What one cell leaves open, the file may settle."""
 
-    def __init__(
-        self, conventions: Conventions, cells_in: Callable[[Iterable[str]], Iterable[str]]
-    ) -> None:
-        self._conventions = conventions
-        self.cells_in = cells_in  # every cell of the named columns
+    def __init__(self, options: Options, table: Sequence[Mapping[str, str]]) -> None:
+        self._options, self._table = options, table
         # A sheet repeats its dates and phones, and they are slow to read.
         self.date = cache(self._date)
         self.phone = cache(self._phone)
         self.notes: set[str] = set()
 
+    def cells_in(self, columns: Sequence[str]) -> list[str]:
+        return [row[column] for row in self._table for column in columns if column in row]
+
     def amount(self, cell: str, *, signed: bool = False) -> Decimal:
         """Over three decimals are a formula's residue, and are rounded to two."""
-        if isinstance(cell, Merged):
-            raise ValueError("is merged with the row above; give each row its own amount")
         typed = Decimal(cell) if isinstance(cell, Number) else cell
         try:
-            amount = read_amount(typed, self._conventions.decimal_mark, signed=True)
+            amount = read_amount(typed, self._options.decimal_mark, signed=True)
         except AmbiguousAmount as error:
             # Cents after a point do not settle it: nobody pays 1.200 to three places.
             if set(self._marks_shown) != {","}:
@@ -100,7 +104,7 @@ class Cells:
         return next(iter(self._orders_shown.values()), None)
 
     def _date(self, cell: str) -> date:
-        zone, day_first = self._conventions.zone, self._conventions.day_first
+        zone, day_first = self._options.zone, self._options.day_first
         try:
             return read_date(cell, zone, day_first=day_first)
         except ValueError as error:
@@ -124,11 +128,11 @@ class Cells:
         labelled = zip(pieces[1::2], pieces[2::2], strict=True)
         mobiles = [number for label, number in labelled if label.lower().startswith(("m", "c"))]
         number = mobiles[0].strip(" ,;/|") if len(mobiles) == 1 else cell
-        return to_e164(str(number), self._conventions.phone_region)
+        return to_e164(str(number), self._options.phone_region)
 
     @cached_property
     def _orders_shown(self) -> dict[bool, str]:
-        """Whether the day is first, with a date of the file that can be read no other way."""
+        """Say whether the day is first, with a date of the file that can be read no other way."""
         shown: dict[bool, str] = {}
         for cell in self.cells_in(DATE_COLUMNS):
             if (found := _YEAR_LAST.match(cell)) and not _YEAR_AT_EITHER_END.match(cell):

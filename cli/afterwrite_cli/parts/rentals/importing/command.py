@@ -11,8 +11,9 @@ from afterwrite.core import statements
 from afterwrite.core.batching import chunked
 from afterwrite.core.table import Table
 from afterwrite_cli.output import AsJson, Refusal, counted, print_json, progress, say, warn
-from afterwrite_cli.parts.rentals.importing.cells import Conventions, tidy
-from afterwrite_cli.parts.rentals.importing.changes import SCREENFUL, Changes
+from afterwrite_cli.parts.rentals.amendments import Amendment
+from afterwrite_cli.parts.rentals.importing.cells import Options, tidy
+from afterwrite_cli.parts.rentals.importing.changes import SCREENFUL, Change, Changes
 from afterwrite_cli.parts.rentals.importing.erased import without_erased
 from afterwrite_cli.parts.rentals.importing.files import grids
 from afterwrite_cli.parts.rentals.importing.headings import Header, find_header
@@ -20,7 +21,7 @@ from afterwrite_cli.parts.rentals.importing.known import Known
 from afterwrite_cli.parts.rentals.importing.leases import LeaseImport
 from afterwrite_cli.parts.rentals.importing.payments import PaymentImport
 from afterwrite_cli.parts.rentals.importing.rows import PaymentRow
-from afterwrite_cli.parts.rentals.importing.sheet import Sheet
+from afterwrite_cli.parts.rentals.importing.sheet import read_sheet
 from afterwrite_cli.parts.rentals.office import Every, Office, Yes, confirm, period_typed
 from afterwrite_cli.stack import StackName
 
@@ -79,18 +80,24 @@ def import_sheet(
 ) -> None:
     """Load a sheet with a row for each payment, or for each lease. Sends no receipts."""
     office = Office.at(stack_name)
-    day_first = None if dates is None else dates == "day-first"
-    conventions = Conventions(office.policy.time_zone, office.phone_region, day_first, decimal_mark)
+    options = Options(
+        zone=office.policy.time_zone,
+        phone_region=office.phone_region,
+        day_first=None if dates is None else dates == "day-first",
+        decimal_mark=decimal_mark,
+        building=tidy(building),
+        every=period_typed(every),
+        hidden=hidden,
+        left_out=_row_numbers("--leave-out", leave_out),
+    )
     changes, as_of_day = Changes(_row_numbers("--as-new", as_new)), office.day("--as-of", as_of)
     header = find_header(grids(file, encoding, sheet_name), mapping or [], ignore or [])
     if building and "property" in header.positions:
         raise Refusal(f"--property: the sheet has its own column, {header.heading('property')}.")
-    left_out = _row_numbers("--leave-out", leave_out)
-    sheet = Sheet(header, tidy(building), period_typed(every), hidden, left_out)
-    listed = sheet.read(conventions, changes)
+    listed = read_sheet(header, options, changes)
     _refuse_problems(changes)
 
-    known = Known(office.table.items(), conventions)
+    known = Known(office.table.items(), options)
     rows = without_erased(listed, office.rentals, known, changes)
     if header.kind == "leases":
         LeaseImport(known, changes, office.policy, as_of_day).work_out(rows)
@@ -100,8 +107,6 @@ def import_sheet(
     _refuse_problems(changes)
     if corrections == "skip":
         changes.skip_corrections()
-    changes.additions.sort(key=lambda addition: addition.row)
-    changes.corrections.sort(key=lambda correction: correction.row)
 
     history = [f"Left as history, holding no property: {who}" for who in changes.history]
     for lines in (changes.notes, history, [f"Please check {doubt}" for doubt in changes.doubts]):
@@ -109,7 +114,8 @@ def import_sheet(
     if not dry_run:
         if changes.corrections and corrections is None:
             heading = "Nothing was written, because these rows look like corrections."
-            raise Refusal(f"{heading}\n{_one_to_a_line(_corrections(changes))}\n{_HOW_TO_ANSWER}")
+            rows_named = _one_to_a_line(_in_order(changes.corrections))
+            raise Refusal(f"{heading}\n{rows_named}\n{_HOW_TO_ANSWER}")
         if changes.doubts:
             confirm("Import them as they are?", yes=yes)
         _write(office.table, changes, correct=corrections == "apply")
@@ -139,8 +145,8 @@ def _refuse_problems(changes: Changes) -> None:
         raise Refusal(f"{heading}\n{_one_to_a_line(changes.problems)}")
 
 
-def _corrections(changes: Changes) -> list[str]:
-    return [f"row {row}: correct the {what}: {edit}" for row, what, edit in changes.corrections]
+def _in_order(changes: list[Change]) -> list[str]:
+    return [change.what for change in sorted(changes, key=lambda change: change.row)]
 
 
 def _write(table: Table, changes: Changes, *, correct: bool) -> None:
@@ -151,7 +157,7 @@ def _write(table: Table, changes: Changes, *, correct: bool) -> None:
     with progress("Importing") as show:
         for kind in _COUNTED.values():
             for correction in changes.corrections if correct and kind == "Lease" else ():
-                correction.amendment.write(table)
+                Amendment(correction.item, correction.differences).write(table)
             new = changes.added(kind)
             for number, chunk in enumerate(chunked(new, 1000)):
                 statements.execute(statements.insert(table, item) for item in chunk)
@@ -162,8 +168,7 @@ def _report(
     header: Header, rows: int, changes: Changes, choice: str | None, *, dry_run: bool, as_json: bool
 ) -> None:
     counts = {name: len(changes.added(kind)) for name, kind in _COUNTED.items()}
-    additions = [f"row {row}: add the {what}" for row, what, _ in changes.additions]
-    corrections = _corrections(changes)
+    additions, corrections = _in_order(changes.additions), _in_order(changes.corrections)
     if as_json:
         details = {
             "additions": additions,

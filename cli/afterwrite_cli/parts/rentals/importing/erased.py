@@ -6,8 +6,8 @@ digest of the name together with something else that a row may say of them.
 
 from collections.abc import Iterable, Sequence
 
-from afterwrite.core.items import by_place, digest, place_of
-from afterwrite.rentals.statuses.layout import erasure_key
+from afterwrite.core.items import digest
+from afterwrite.rentals.erasure import erased_among
 from afterwrite.rentals.tables import Rentals
 from afterwrite_cli.parts.rentals.importing.changes import Changes
 from afterwrite_cli.parts.rentals.importing.known import Known, tenant_id_for
@@ -34,9 +34,7 @@ def without_erased(
         if not known.tenants_like(row)
         for details in [(row.phone or _ANY_PHONE, _NO_PHONE, address_key(row.address))]
     }
-    keys = {alias: erasure_key(alias) for aliases in strangers.values() for alias in aliases}
-    found = by_place(rentals.ledger.get_many(keys.values()))
-    marked = {alias for alias, key in keys.items() if place_of(key) in found}
+    marked = erased_among(rentals, {alias for its in strangers.values() for alias in its})
     # An earlier release marked only the id, which a row gives if it spells the name the same way.
     named = {(name_key(row.tenant), row.phone) for row, its in strangers.items() if marked & {*its}}
     named |= {(name, None) for name, _ in named}

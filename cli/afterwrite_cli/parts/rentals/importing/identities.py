@@ -9,8 +9,7 @@ import regex
 
 from afterwrite.core.items import Item
 from afterwrite.rentals import items
-from afterwrite_cli.parts.rentals.amendments import Amendment
-from afterwrite_cli.parts.rentals.importing.changes import Addition, Changes, Correction
+from afterwrite_cli.parts.rentals.importing.changes import Changes
 from afterwrite_cli.parts.rentals.importing.known import (
     Known,
     TenancyIds,
@@ -157,12 +156,11 @@ class Identities:
         return replaced
 
     def _add(self, row: Row, what: str, item: Item) -> None:
-        self._changes.additions.append(Addition(row.number, what, item))
+        self._changes.add(row.number, what, item)
         self._known.learn(item)
 
     def _correct(self, row: Row, what: str, old: Item, values: Item) -> None:
-        amendment = Amendment.setting(old, values, old)
-        self._changes.corrections.append(Correction(row.number, what, amendment))
+        self._changes.correct(row.number, what, old, {n: (old.get(n), values[n]) for n in values})
         self._known.learn(old | values)
 
 

@@ -8,13 +8,13 @@ from typing import Generic, TypeVar
 
 from afterwrite.core.items import Item, digest, place_of
 from afterwrite.rentals import items
-from afterwrite.rentals.items import PROPERTY, TENANT, Charge, Lease, Payment
+from afterwrite.rentals.items import PROPERTY, TENANT, Lease, Payment
 from afterwrite.sms.phones import to_e164
-from afterwrite_cli.parts.rentals.importing.cells import Conventions
+from afterwrite_cli.parts.rentals.importing.cells import Options
 from afterwrite_cli.parts.rentals.importing.rows import TenantRow
 from afterwrite_cli.parts.rentals.names import address_key, folded, name_key
 
-M = TypeVar("M", Payment, Lease, Charge)
+M = TypeVar("M", Payment, Lease)
 TenancyIds = tuple[str, str]  # a tenant's id and a property's
 
 
@@ -35,8 +35,8 @@ def property_id_for(address: str) -> str:
 
 
 class Known:
-    def __init__(self, existing: Iterable[Item], conventions: Conventions) -> None:
-        self._conventions = conventions
+    def __init__(self, existing: Iterable[Item], options: Options) -> None:
+        self._options = options
         self.places: set[tuple[str, str]] = set()
         self.unreadable: set[tuple[str, str]] = set()
         self.tenants: dict[str, Item] = {}
@@ -46,7 +46,7 @@ class Known:
         self.homes: dict[str, set[str]] = defaultdict(set)  # by tenant
         self.payments: dict[TenancyIds, list[Stored[Payment]]] = defaultdict(list)
         self.leases: dict[TenancyIds, list[Stored[Lease]]] = defaultdict(list)  # those with rent
-        self.charges: dict[TenancyIds, list[Stored[Charge]]] = defaultdict(list)
+        self.items: dict[str, list[Item]] = defaultdict(list)  # by tenant
         self.by_name: dict[str, set[str]] = defaultdict(set)
         self._by_address: dict[str, set[str]] = defaultdict(set)
         for item in existing:
@@ -59,11 +59,12 @@ class Known:
 
     def learn(self, item: Item) -> None:
         self.places.add(place_of(item))
+        self.items[item["PK"].removeprefix(TENANT)].append(item)
         match items.kind_of(item):
             case "Tenant":
                 tenant_id, phone = items.id_in(item, TENANT), None
                 with suppress(ValueError):
-                    phone = to_e164(item.get("phone"), self._conventions.phone_region)
+                    phone = to_e164(item.get("phone"), self._options.phone_region)
                 self.tenants[tenant_id], self.phones[tenant_id] = item, phone
                 self.by_name[name_key(item.get("name"))].add(tenant_id)
             case "Property":
@@ -73,8 +74,6 @@ class Known:
                 self._file(self.payments, Payment, item)
             case "Lease":
                 self._file(self.leases, Lease, item)
-            case "Charge":
-                self._file(self.charges, Charge, item)
 
     def properties_like(self, address: str) -> set[str]:
         """Give the properties with this id or address. An exact spelling beats a loose one."""
@@ -101,7 +100,7 @@ class Known:
         return str(self.properties.get(property_id, {}).get("address") or property_id)
 
     def _file(self, into: dict[TenancyIds, list[Stored[M]]], model: type[M], item: Item) -> None:
-        read = model.read(item, self._conventions.zone)
+        read = model.read(item, self._options.zone)
         if not (isinstance(read, Lease) and read.rent is None):
             into[read.tenant_id, read.property_id].append(Stored(item, read))
         self.renters[read.property_id].add(read.tenant_id)

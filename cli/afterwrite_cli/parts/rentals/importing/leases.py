@@ -10,14 +10,14 @@ from afterwrite.rentals import items
 from afterwrite.rentals.amounts import show_amount
 from afterwrite.rentals.items import Lease
 from afterwrite.rentals.settings import Policy
-from afterwrite_cli.parts.rentals.amendments import Amendment, differences
+from afterwrite_cli.parts.rentals.amendments import differences
+from afterwrite_cli.parts.rentals.figures import has_billed, opened
 from afterwrite_cli.parts.rentals.importing import doubts
-from afterwrite_cli.parts.rentals.importing.changes import Addition, Changes, Correction
+from afterwrite_cli.parts.rentals.importing.changes import Changes
 from afterwrite_cli.parts.rentals.importing.identities import Identities
 from afterwrite_cli.parts.rentals.importing.known import Known, Stored, TenancyIds
 from afterwrite_cli.parts.rentals.importing.rows import LeaseRow, Row
 from afterwrite_cli.parts.rentals.office import terms_in_words
-from afterwrite_cli.parts.rentals.opening import has_billed, opened
 
 
 class LeaseImport:
@@ -86,9 +86,7 @@ class LeaseImport:
         leases, known = [_lease(row, tenancy) for row in rows], self._known
         owed = next((row.balance for row in rows if row.balance), rows[0].balance)
         if owed or rows[0].starts_on <= (self._as_of or self._today):
-            stored = [each.item for each in known.payments[tenancy]]
-            stored += [each.item for each in known.charges[tenancy]]
-            leases[0] = opened(leases, owed, self._as_of, stored, self._policy)
+            leases[0] = opened(leases, owed, self._as_of, known.items[tenancy[0]], self._policy)
         for row, lease in zip(rows, leases, strict=True):
             self._add(row, lease)
         tenant_id, property_id = tenancy
@@ -122,14 +120,14 @@ class LeaseImport:
         what = f"lease of {self._known.who_and_where((lease.tenant_id, lease.property_id))}: "
         what += terms_in_words(lease)
         what += f", balance {show_amount(row.balance)}" if lease.opening_on else ""
-        self._changes.additions.append(Addition(row.number, what, _item(lease)))
+        self._changes.add(row.number, what, _item(lease))
         self._new.append(row)
 
     def _correct(self, row: LeaseRow, stored: Stored[Lease]) -> None:
         old, ids = stored.read, (stored.read.tenant_id, stored.read.property_id)
         said = {"rent", "startsOn", "every"}
         if row.ends_on or (row.status == "current" and self._has_ended(old.ends_on)):
-            said |= {"endsOn"}
+            said |= {"endsOn", "movedOut"} if row.ends_on != old.ends_on else set()
         changed = {n: both for n, both in differences(old, _lease(row, ids)).items() if n in said}
         if not changed:
             return
@@ -141,11 +139,8 @@ class LeaseImport:
                 "correcting the rent also changes what has already fallen due. For a rise, leave "
                 f"it and use: afterwrite rentals add-lease {ids[0]} {ids[1]} {row.rent}",
             )
-        what, amendment = (
-            f"lease of {self._known.who_and_where(ids)}",
-            Amendment(stored.item, changed),
-        )
-        self._changes.corrections.append(Correction(row.number, what, amendment))
+        what = f"lease of {self._known.who_and_where(ids)}"
+        self._changes.correct(row.number, what, stored.item, changed)
 
     def _has_ended(self, ends_on: date | None) -> bool:
         return ends_on is not None and ends_on < (self._as_of or self._today)

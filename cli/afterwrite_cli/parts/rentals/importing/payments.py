@@ -14,7 +14,7 @@ from afterwrite.rentals.payment_statuses import counts
 from afterwrite.rentals.settings import Policy
 from afterwrite_cli.parts.rentals.amendments import Amendment, differences
 from afterwrite_cli.parts.rentals.importing import doubts
-from afterwrite_cli.parts.rentals.importing.changes import Addition, Changes, Correction
+from afterwrite_cli.parts.rentals.importing.changes import Changes
 from afterwrite_cli.parts.rentals.importing.identities import Identities
 from afterwrite_cli.parts.rentals.importing.known import Known, Stored, TenancyIds, property_id_for
 from afterwrite_cli.parts.rentals.importing.rows import PaymentRow
@@ -104,12 +104,7 @@ class PaymentImport:
         # Rows with a phone first, so that one without can be matched to them by name.
         for row in sorted(rows, key=lambda row: row.phone is None):
             try:
-                is_paid = counts(row.status, self._also_paid)
-            except ValueError as error:
-                self._changes.problem(row.number, f"{error}, or --ignore the column")
-                continue
-            try:
-                if is_paid:
+                if is_paid := counts(row.status, self._also_paid):
                     ids = identities.tenancy(row)
                 else:  # a payment that did not arrive adds no tenant or property
                     tenant_id = _only(known.tenants_like(row))
@@ -190,8 +185,7 @@ class PaymentImport:
         if changed:
             what = f"payment of {self._known.who_and_where(_tenancy(old))} on {old.paid_on}"
             what += f", now at {row.address}" if "propertyId" in changed else ""
-            amendment = Amendment(stored.item, changed)
-            self._changes.corrections.append(Correction(row.number, what, amendment))
+            self._changes.correct(row.number, what, stored.item, changed)
         return True
 
     def _add(self, listed: _Listed) -> Payment:
@@ -212,7 +206,7 @@ class PaymentImport:
         known.places.add(place_of(item))
         what = f"payment of {show_amount(payment.amount)} by {who} on {payment.paid_on}"
         until = f", until {payment.expires_on}" if payment.expires_on else ""
-        self._changes.additions.append(Addition(number, what + until, item))
+        self._changes.add(number, what + until, item)
         return payment
 
     def _leave_out_debits(self, debits: Sequence[PaymentRow], credits: Sequence[Payment]) -> None:

@@ -3,16 +3,17 @@
 import re
 from functools import lru_cache
 
+from afterwrite.rentals.items import read_period
+from afterwrite_cli.output import Refusal
 from afterwrite_cli.parts.rentals.importing import spellings
 
 
 @lru_cache
 def period_of(text: str) -> str | None:
     """Give the period that the whole text names, as a Lease spells it, or None."""
-    named = spellings.meaning(spellings.PERIODS, text)
-    if named is None and (found := re.fullmatch(spellings.COUNTED_PERIOD, spellings.plain(text))):
-        return found[2] if found[1] == "1" else f"{found[1]} {found[2]}s"
-    return named
+    if found := re.fullmatch(spellings.COUNTED_PERIOD, spellings.plain(text)):
+        return read_period(f"{found[1]} {found[2]}s")
+    return spellings.meaning(spellings.PERIODS, text)
 
 
 def split_rent(cell: str) -> tuple[str, str | None]:
@@ -24,7 +25,7 @@ def split_rent(cell: str) -> tuple[str, str | None]:
 
 
 def period_in(heading: str) -> str | None:
-    """Give the period that a rent's heading names. Raises ValueError for an unknown one."""
+    """Give the period that a rent's heading names. Refuses an unknown one."""
     words, period = spellings.words(heading), None
     spans = [(at, at + n) for n in range(len(words), 0, -1) for at in range(len(words) - n + 1)]
     for start, stop in spans:  # the longest first, so that `4 weekly` is not read as `weekly`
@@ -33,5 +34,5 @@ def period_in(heading: str) -> str | None:
             break
     has_count = period and any(re.fullmatch(r"\d\d?|two|three|four|five|six", w) for w in words)
     if has_count or any(re.fullmatch(spellings.ABOUT_TIME, word) for word in words):
-        raise ValueError(f"The heading {heading!r} names a period that is not known")
+        raise Refusal(f"{heading!r} names a period that is not known. Give it: --every '4 months'")
     return period

@@ -10,9 +10,17 @@ from typing import Any
 
 from afterwrite_cli.parts.rentals.due_days import first_due_on
 from afterwrite_cli.parts.rentals.importing import spellings
-from afterwrite_cli.parts.rentals.importing.cells import Cells, is_blank, read_label, read_unit
+from afterwrite_cli.parts.rentals.importing.cells import (
+    MONEY_COLUMNS,
+    Cells,
+    Options,
+    is_blank,
+    read_label,
+    read_unit,
+)
+from afterwrite_cli.parts.rentals.importing.files import Merged
 from afterwrite_cli.parts.rentals.importing.headings import Header
-from afterwrite_cli.parts.rentals.importing.periods import period_of, split_rent
+from afterwrite_cli.parts.rentals.importing.periods import period_in, period_of, split_rent
 from afterwrite_cli.parts.rentals.importing.spellings import DIRECTIONS, OCCUPANCY, fits, meaning
 
 Readers = dict[str, Callable[[str], Any]]  # by column
@@ -70,18 +78,20 @@ class BadRow(Exception):
     """Its arguments are the problems, each as `column: cause`."""
 
 
-@dataclass
 class RowReader:
-    header: Header
-    cells: Cells
-    building: str  # the property of a sheet that has only units
-    every: str | None  # the period of all rents, if the heading or the user gives one
-    _currency: str = ""
+    def __init__(self, header: Header, cells: Cells, options: Options) -> None:
+        self.header, self.cells, self.building = header, cells, options.building
+        self.every, self._currency = options.every or period_in(header.heading("rent")), ""
+        # To a bank any credit is a deposit. Beside the word rent, it is the tenant's deposit.
+        self._names_rent = any(fits("rent.*", cell) for cell in set(cells.cells_in(["type"])))
 
     def read(self, number: int, row: dict[str, str]) -> Row:
         """Read a row's cells, given by column. Raises BadRow with every problem."""
         row.setdefault("tenant", f"{row.get('first name', '')} {row.get('last name', '')}".strip())
         row.setdefault("property", self.building)
+        for column in MONEY_COLUMNS:
+            if isinstance(row.get(column), Merged) and row[column]:
+                raise BadRow(f"{column}: is merged with the row above; give each row its own")
         if self.header.kind == "payments":
             return self._payment(number, row)
         if _is_vacant(row):
@@ -181,11 +191,7 @@ class RowReader:
 
     def _rent_received(self, cell: str) -> None:
         """Refuse what a ledger lists beside rent: bills, refunds and deposits, all as positive."""
-        # To a bank any credit is a deposit. Beside the word rent it is the tenant's.
-        is_deposit = fits("deposit", cell) and any(
-            fits("rent.*", each) for each in self.cells.cells_in(["type"])
-        )
-        if is_deposit or fits(spellings.MAYBE_NO_RENT, cell):
+        if fits(spellings.MAYBE_NO_RENT, cell) or (self._names_rent and fits("deposit", cell)):
             raise ValueError(
                 f"{cell[:40]!r} may be no payment of rent. --leave-out such rows or, if every row "
                 "is rent received, --ignore the column"

@@ -7,7 +7,7 @@ letter case, spaces and punctuation. Commas part the spellings, and the best com
 import re
 import unicodedata
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 
 PERIODS = {
     "week": "(pp)?pc?w, weekly, (per|every|each|a)?(week|wk)",
@@ -110,6 +110,7 @@ MAYBE_NO_RENT = (
 )
 
 
+@lru_cache
 def plain(text: str) -> str:
     """Drop letter case, spaces and punctuation."""
     return "".join(words(text))
@@ -121,6 +122,7 @@ def words(text: str) -> list[str]:
     return re.findall(r"\d+|[^\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z][a-z])", " ", text).casefold())
 
 
+@lru_cache
 def rank(spellings: str, text: str) -> int | None:
     """Give the place of the first spelling that fits `text`, or None."""
     key = plain(text)

@@ -1,9 +1,9 @@
-"""rentals list, owing, leaving and statement. None of them changes anything."""
+"""rentals list, owing, leaving, statement and received. None of them changes anything."""
 
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -22,14 +22,14 @@ from afterwrite_cli.output import (
     warn,
 )
 from afterwrite_cli.parts.rentals.office import Office, with_id
-from afterwrite_cli.parts.rentals.reports import roll, statement
+from afterwrite_cli.parts.rentals.reports import received, roll, statement
 from afterwrite_cli.stack import StackName
 
 app = typer.Typer()
 
 On = Annotated[str | None, typer.Option(metavar="DATE", help="Show that day. Default: today.")]
 
-_MONEY = ("rent", "amount", "balance")
+_MONEY = ("rent", "amount", "balance", "deposit", "depositHeld", *received.SUMS)
 
 
 @app.command("list")
@@ -106,7 +106,36 @@ def show_statement(
         for tenancy in found["tenancies"]:
             say(_summary(tenancy))
         where = "property, " if len(found["tenancies"]) > 1 else ""
-        _print(found["lines"], f"on, kind, id, {where}amount, balance, note", "Nothing on record.")
+        held = "deposit, " if any(line["deposit"] for line in found["lines"]) else ""
+        columns = f"on, kind, id, {where}amount, balance, {held}note"
+        _print(found["lines"], columns, "Nothing on record.")
+
+
+@app.command("received")
+def show_received(
+    first: Annotated[
+        str | None, typer.Option("--from", metavar="DATE", help="Default: the 1st of the month.")
+    ] = None,
+    last: Annotated[
+        str | None, typer.Option("--to", metavar="DATE", help="Default: today.")
+    ] = None,
+    stack_name: StackName = None,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+) -> None:
+    """The money received for each property, less reversals, and the deposits held."""
+    office = Office.at(stack_name)
+    end = office.day("--to", last) or office.today
+    start = office.day("--from", first) or end.replace(day=1)
+    if start > end:
+        raise Refusal(f"--from: {start} is after the last day, {end}.")
+    rows = received.received_between(office, start, end)
+    if not _printed_as_data(rows, received.FIELDS, as_json, as_csv):
+        _print(rows, "property, received, reversed, deposits held", "No money was received.")
+        total, _, held = (
+            sum((Decimal(r[name]) for r in rows), Decimal(0)) for name in received.SUMS
+        )
+        warn(f"From {start} to {end}: {show_amount(total)} received, and {show_amount(held)} held.")
 
 
 def _owed(row: Item) -> Decimal:
@@ -137,6 +166,12 @@ def _note(row: Item) -> str:
         notes.append(f"re-let to {with_id(row.get('reletTo'), row['reletToId'])}")
     elif row["endsOn"] and "lastDay" not in row:
         notes.append(f"last day {row['endsOn']}")
+    if row["rolledOn"]:
+        notes.append("rolled on: renew or move out")
+    if Decimal(row["depositHeld"] or 0):
+        notes.append(f"deposit {row['depositHeld']}")
+    if row["deferred"]:
+        notes.append("texts deferred")
     if row.get("unreadable"):
         notes.append(f"{row['unreadable']} unreadable: see the statement")
     return ", ".join(notes)
@@ -148,11 +183,15 @@ def _printed_as_data(rows: list[Item], fields: Sequence[str], as_json: bool, as_
     if as_json:
         print_json(rows)
     elif as_csv:
-        numbers = [
-            row | {name: Decimal(row[name]) for name in _MONEY if row.get(name)} for row in rows
-        ]
-        print_csv(numbers, fields)
+        print_csv([{name: _as_cell(name, row[name]) for name in fields} for row in rows], fields)
     return as_json or as_csv
+
+
+def _as_cell(name: str, value: Any) -> object:
+    """Give money as a number, and a flag as a word."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return Decimal(value) if name in _MONEY and value else value
 
 
 def _print(rows: list[Item], columns: str, empty: str) -> None:
@@ -172,5 +211,6 @@ def _for_people(row: Item) -> Item:
         "since": row.get("overdueSince"),
         "days late": row.get("daysLate") or None,
         "last day": row.get("lastDay"),
-        "note": row["note"] if "note" in row else _note(row),
+        "deposits held": row.get("depositsHeld"),
+        "note": _note(row) if "state" in row else row.get("note"),
     }

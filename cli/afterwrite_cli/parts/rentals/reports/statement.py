@@ -6,31 +6,26 @@ from afterwrite.core.items import Item
 from afterwrite.rentals import items
 from afterwrite.rentals.amounts import show_amount
 from afterwrite.rentals.overview import Line, TenancyView, overview_of
-from afterwrite_cli.output import Refusal
-from afterwrite_cli.parts.rentals.office import Office, id_of_key
-from afterwrite_cli.parts.rentals.reports.roll import terms_of
+from afterwrite_cli.parts.rentals.office import Office, id_of_key, terms_in_words
+from afterwrite_cli.parts.rentals.reports.roll import add_names, rows_of
 
-FIELDS = ("on", "kind", "id", "propertyId", "property", "amount", "balance", "note")
+FIELDS = ("on", "kind", "id", "propertyId", "property", "amount", "balance", "note", "deposit")
 _EMPTY: Item = dict.fromkeys(FIELDS)
 
 
 def statement_of(office: Office, id_or_name: str, on: date) -> Item:
     overview = overview_of(office.rentals, id_or_name, on)
     if not (overview.profile or overview.tenancies or overview.unreadable):
-        ids = list(office.ids_called("tenant", id_or_name))
-        if len(ids) != 1:
-            office.require("tenant", id_or_name)
-            raise Refusal(f"There is no tenant {id_or_name}.")
-        overview = overview_of(office.rentals, ids[0], on)
-    keys = [items.property_key(v.property_id) for v in overview.tenancies if v.property_id]
-    addresses: dict[str | None, object] = {
-        id_of_key(item["PK"]): item.get("address") for item in office.table.get_many(keys)
-    }
-    tenancies: list[Item] = []
-    lines: list[Item] = []
-    for view in overview.tenancies:
-        where = {"propertyId": view.property_id, "property": addresses.get(view.property_id)}
-        tenancies.append(where | terms_of(view))
+        overview = overview_of(office.rentals, office.id_of("tenant", id_or_name), on)
+    views = overview.tenancies
+    keys = [items.property_key(view.property_id) for view in views if view.property_id]
+    homes = {id_of_key(item["PK"]): item for item in office.table.get_many(keys)}
+    next_ids = filter(None, (view.relet_to for view in views))
+    names = {each: (office.get("tenant", each) or {}).get("name") for each in next_ids}
+    tenancies, lines = rows_of(overview) if views else [], list[Item]()
+    add_names(tenancies, homes, names)
+    for view, tenancy in zip(views, tenancies, strict=True):
+        where = {name: tenancy[name] for name in ("propertyId", "property")}
         lines += [_EMPTY | where | line for line in (*_leases(view), *_money(view))]
     lines += [line for line in _texts(office, overview.tenant_id) if line["on"] <= on]
     lines.sort(key=lambda line: line["on"])
@@ -54,8 +49,7 @@ def _leases(view: TenancyView) -> list[Item]:
     lines: list[Item] = []
     for key, lease in view.leases.items():
         if lease.rent is not None:
-            terms = f"{show_amount(lease.rent)} a {lease.every}"
-            terms += f" to {lease.ends_on}" if lease.ends_on else ""
+            terms = terms_in_words(lease)
             lines.append(
                 {"on": lease.starts_on, "kind": "lease", "id": id_of_key(key), "note": terms}
             )
@@ -70,7 +64,8 @@ def _money(view: TenancyView) -> list[Item]:
             "on": line.on,
             "kind": line.kind,
             "id": id_of_key(line.key) or None,
-            "amount": show_amount(line.amount),
+            "amount": None if line.amount is None else show_amount(line.amount),
+            "deposit": None if line.deposit is None else show_amount(line.deposit),
             "balance": None if line.balance is None else show_amount(line.balance),
             "note": _note(line),
         }
