@@ -81,8 +81,9 @@ class Deployment:
 
     def _trigger(self, function: str, event: Item) -> Trigger:
         if "Queue" in event:
-            most = self.value(event["ScalingConfig"]["MaximumConcurrency"])
-            return Trigger(function, None, int(most))
+            # The one queue with no limit is the reminder job's, which has one run at a time.
+            most = event.get("ScalingConfig", {}).get("MaximumConcurrency", 1)
+            return Trigger(function, None, int(self.value(most)))
         _, own_stream, _ = event["Stream"]["Fn::If"]
         return Trigger(function, own_stream["Fn::GetAtt"][0], 1)
 

@@ -26,10 +26,9 @@ def checks(deployment: Deployment) -> Iterator[Check]:
 def _concurrency(deployment: Deployment) -> Verdict:
     limits = aws.client("lambda").get_account_settings()["AccountLimit"]
     free = limits["UnreservedConcurrentExecutions"]
-    others = sum(map(deployment.has, ("SendPaymentReminder", "Api")))
     queues = sum(trigger.concurrency for trigger in deployment.triggers if not trigger.table)
     streams = sum(trigger.concurrency for trigger in deployment.triggers if trigger.table)
-    needed = others + queues + min(streams, _SHARED_BY_STREAMS)
+    needed = deployment.has("Api") + queues + min(streams, _SHARED_BY_STREAMS)
     state = (
         f"Lambda lets {free} invocations run at once, for all of the account's functions, and this "
         f"stack needs {needed}"
