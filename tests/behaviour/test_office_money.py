@@ -8,6 +8,7 @@ import pytest
 
 from tests.behaviour.desk import Desk
 from tests.behaviour.landlord import paid, run_job, said, status_of, write
+from tests.world.ops import Operator
 
 
 @pytest.fixture
@@ -77,7 +78,10 @@ def test_a_payment_that_cannot_be_read_defers_the_chase_until_it_is_corrected(de
     write(desk.world, paid(1000, propertyId="elm", status="partially_refunded"))
     assert run_job(desk.world) == []
     assert "rentals correct" in desk.reminders("--dry-run")["deferred"][0]["cure"]
-    assert "rentals correct" in "".join(status_of(desk.world).to_decide)
+    assert "rentals correct" in decisions(desk)  # the failure is counted elsewhere
+    for failure in Operator(desk.world).failures():
+        failure.remove()
+    assert len(status_of(desk.world).needs_attention) == 1
     desk("correct", "ada", "1", "--amount", 900, "--status", "paid")
     assert run_job(desk.world, "2027-01-05") == ["Hi Ada, your account is overdue. Please pay 100."]
 

@@ -35,7 +35,7 @@ def payment(story: Story) -> None:
     after = _statuses(rentals)
     due = f"property NotAvailable, tenant Active, notifyOn {rules.month_before(end)}"
     story.check("after", after, after == due)
-    _check_one_text(story, "receipt", story.texts(), "14400")
+    _check_one_text(story, "receipt", story.texts(), "14,400")
 
 
 def reminder(story: Story) -> None:

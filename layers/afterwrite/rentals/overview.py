@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from functools import partial
-from typing import Literal, NamedTuple, get_args
 
 from boto3.dynamodb.conditions import Key
 
@@ -13,13 +12,13 @@ from afterwrite.core.batching import chunked
 from afterwrite.core.engine.run import Run
 from afterwrite.core.errors import explain
 from afterwrite.core.items import Item
-from afterwrite.rentals.amounts import show_amount
 from afterwrite.rentals.items import ALL_TENANTS, TENANT, Lease, kind_of, tenant_key
 from afterwrite.rentals.ledger import filing, looking
 from afterwrite.rentals.rules import schedule
-from afterwrite.rentals.rules.balance import balance_of, paid_through, rent_due, unpaid
+from afterwrite.rentals.rules.balance import balance_of, paid_through, unpaid
 from afterwrite.rentals.rules.filed import Filed
 from afterwrite.rentals.rules.occupancy import Standing, State, leaves_on
+from afterwrite.rentals.rules.statement import Line, reversal_day, statement_lines
 from afterwrite.rentals.rules.tenancy import Debt, Tenancy, rebuilt
 from afterwrite.rentals.rules.tenant import Doubt, Tenant, doubts_about, standings_of
 from afterwrite.rentals.settings import Policy
@@ -29,25 +28,11 @@ from afterwrite.rentals.statuses.records import FILED_KINDS, read_entry
 from afterwrite.rentals.tables import Rentals
 from afterwrite.rentals.texts.reminders import reminders_due
 
-# In their order within one day. A transfer is credit that follows the tenant.
-Kind = Literal["opening", "rent", "charge", "payment", "deposit", "reversal", "transfer"]
-
-
-class Line(NamedTuple):
-    """One line of a statement."""
-
-    on: date
-    kind: Kind
-    key: str  # the item's SK; empty for rent and the opening
-    amount: Decimal | None  # what it adds to the debt; None for money that is not there, or held
-    balance: Decimal | None = None  # after it; None with no Lease
-    note: str = ""
-    covers_until: date | None = None  # a payment's expiresOn
-    deposit: Decimal | None = None  # what it adds to the deposit held
-
 
 @dataclass(frozen=True)
 class TenancyView:
+    """One tenancy on one day."""
+
     tenancy: Tenancy
     property_id: str | None  # None for a tenant who has only a notifyOn
     state: State
@@ -83,6 +68,7 @@ class Overview:
 
 
 def overview_of(rentals: Rentals, tenant_id: str, on: date) -> Overview:
+    """Give the tenant as on that day, from what is on record now."""
     return _overviews(rentals, [tenant_id], on)[0]
 
 
@@ -98,7 +84,7 @@ def overviews(
 
 
 def tenancies_at(rentals: Rentals, property_id: str) -> Sequence[Tenancy]:
-    """A property's present and coming tenancies, as far as the stream has brought them."""
+    """Give a property's present and coming tenancies, as far as the stream has brought them."""
     home = layout.property_group(property_id)
 
     def read(run: Run) -> Property | None:
@@ -161,7 +147,7 @@ def _as_of(tenant: Tenant, filed: Sequence[Filed], on: date, policy: Policy) -> 
     if on >= policy.today():
         return tenant
     then = [
-        each.model_copy(update={"counts": each.counts or (_reversed_on(each, policy) or on) > on})
+        each.model_copy(update={"counts": each.counts or (reversal_day(each, policy) or on) > on})
         for each in filed
         if each.source and not (each.payment and each.payment.paid_on > on)
     ]
@@ -232,7 +218,7 @@ def _view(
         next_reminder=on if is_due else schedule.next_reminder(standing, on, policy),
         next_due=next(unpaid(tenancy, on), None) if tenancy.terms else None,
         filed=own,
-        lines=_statement(tenancy, own, notes, on, policy),
+        lines=statement_lines(tenancy, own, notes, on, policy),
     )
 
 
@@ -243,74 +229,3 @@ def _lease_in_force(tenancy: Tenancy, leases: Mapping[str, Lease], on: date) -> 
     start = max((day for day in starts if day <= on), default=starts[0])
     with_rent = {lease.starts_on: key for key, lease in leases.items() if lease.rent is not None}
     return with_rent[start]
-
-
-def _statement(
-    tenancy: Tenancy, filed: Sequence[Filed], notes: Mapping[str, str], on: date, policy: Policy
-) -> list[Line]:
-    """What has fallen due through `on`, and every payment, with the balance after each."""
-    lines = [(Line(rent.on, "rent", "", rent.amount), True) for rent in rent_due(tenancy, on)]
-    if tenancy.opening and tenancy.opening.on <= on:
-        lines.append((Line(tenancy.opening.on, "opening", "", tenancy.opening.amount), True))
-    if tenancy.credit_moved:
-        way = "credit from a former home" if tenancy.credit_moved > 0 else "credit to another home"
-        lines.append((Line(on, "transfer", "", -tenancy.credit_moved, note=way), True))
-    for each in filed:
-        if (charge := each.charge) and charge.due_on <= on:
-            note = notes.get(each.sort_key, "")
-            lines.append(
-                (Line(charge.due_on, "charge", each.sort_key, charge.amount, note=note), True)
-            )
-        lines += _payment_lines(tenancy, each, on, policy)
-    lines.sort(key=lambda pair: (pair[0].on, get_args(Kind).index(pair[0].kind)))
-
-    statement, balance = [], Decimal(0)
-    for line, counts in lines:
-        balance += (line.amount or 0) if counts else 0
-        statement.append(line._replace(balance=balance if tenancy.terms else None))
-    return statement
-
-
-def _payment_lines(
-    tenancy: Tenancy, filed: Filed, on: date, policy: Policy
-) -> Iterator[tuple[Line, bool]]:
-    """A payment and any reversal of it, each with whether it is in the balance."""
-    payment, reversed_on = filed.payment, _reversed_on(filed, policy)
-    if payment is None or (on < policy.today() and payment.paid_on > on):
-        return
-    has_arrived = filed.counts or reversed_on is not None
-    why_not = _why_left_out(tenancy, filed, on) if has_arrived else "did not arrive"
-    is_there = has_arrived and not (filed.post_dated and payment.paid_on > on)
-    amount = payment.amount if is_there and not payment.deposit else None
-    held = payment.amount if is_there and payment.deposit else None
-    note = why_not if is_there else f"{why_not} ({show_amount(payment.amount)})"
-    kind: Kind = "deposit" if payment.deposit else "payment"
-    paid = Line(payment.paid_on, kind, filed.sort_key, amount and -amount, note=note, deposit=held)
-    yield paid._replace(covers_until=payment.expires_on), not why_not
-    if reversed_on and reversed_on <= on:
-        note = "deposit returned" if payment.deposit else why_not
-        back = Line(
-            reversed_on, "reversal", filed.sort_key, amount, note=note, deposit=held and -held
-        )
-        yield back, not why_not
-
-
-def _reversed_on(filed: Filed, policy: Policy) -> date | None:
-    """For a payment that arrived and then went back: its `reversedOn`, or the day of that write."""
-    if filed.payment is None or filed.counts:
-        return None
-    day = filed.payment.reversed_on or (filed.stopped_at and policy.day_of(filed.stopped_at))
-    return max(day, filed.payment.paid_on) if day else None
-
-
-def _why_left_out(tenancy: Tenancy, filed: Filed, on: date) -> str:
-    payment = filed.payment
-    if payment and filed.post_dated and payment.paid_on > on:
-        return "post-dated"
-    if payment is None or payment.deposit:
-        return "held as a deposit"
-    if not tenancy.terms:
-        return "waits for a Lease" if payment.expires_on is None else ""
-    if not tenancy.is_under_lease(payment):
-        return "paid for the time before the Lease"
-    return "" if tenancy.is_in_balance(payment) else "made by the opening day"

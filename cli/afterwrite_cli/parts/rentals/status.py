@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from shlex import quote
 from typing import NamedTuple
 
+from afterwrite.core import set_aside
 from afterwrite.core.items import Item
 from afterwrite.rentals.attention import Matter, open_matters
 from afterwrite.rentals.tables import Rentals
@@ -75,6 +76,10 @@ def report(stack: Stack) -> Report:
         fields[shown.field].append(_as_json(matter))
         names[shown.label].append(who)
         (owed if shown.is_owed else to_decide).append(shown.advice or _advice(matter, who))
+    # An unreadable item is a failure, and is counted as one. But that entry may have been dropped.
+    if any(each["cause"] == "unreadable" for each in fields["deferredTexts"]):
+        is_counted = any(set_aside.stored_keys(stack.settings["FAILURE_BUCKET"]))
+        owed += [] if is_counted else ["items cannot be read: afterwrite rentals correct"]
     return Report(
         fields=dict(fields),
         lines={label: named(_once(its)) for label, its in names.items()},

@@ -5,7 +5,8 @@ from datetime import date, datetime
 from afterwrite.core.items import Item
 from afterwrite.rentals import items
 from afterwrite.rentals.amounts import show_amount
-from afterwrite.rentals.overview import Line, TenancyView, overview_of
+from afterwrite.rentals.overview import TenancyView, overview_of
+from afterwrite.rentals.rules.statement import Line
 from afterwrite_cli.parts.rentals.office import Office, id_of_key, terms_in_words
 from afterwrite_cli.parts.rentals.reports.roll import add_names, rows_of
 
