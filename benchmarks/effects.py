@@ -119,6 +119,29 @@ class Payments:
 
 
 @dataclass(frozen=True)
+class OldPayments:
+    """One property's history is imported: `tenants` in turn, each with `each` monthly payments."""
+
+    tenants: int = 1
+    each: int = 1
+
+    def prepare(self, stack):
+        _let(stack, self.tenants)
+
+    def act(self, stack):
+        payers = [name for name in _tenants(self.tenants) for _ in range(self.each)]
+        for months_ago, name in reversed(list(enumerate(payers))):
+            paid_on = _today() - relativedelta(months=months_ago)
+            paid = _payment(name, paid_on, paid_on + relativedelta(months=1))
+            stack.put(TENANTS, paid | {"propertyId": "tenant-0", "imported": True})
+
+    def check(self, stack):
+        statuses = [item.get("status") for item in stack.items(TENANTS)]
+        expect("active tenants", statuses.count("Active"), 1)
+        expect("taken properties", statuses.count("NotAvailable"), 1)
+
+
+@dataclass(frozen=True)
 class DailyJob:
     """One run of the reminder job. Of `tenants`, `due` are to be reminded today."""
 

@@ -23,6 +23,7 @@ class Model(World):
         self.deployment = deployment_of(side)
         self.request_seconds, self.used, self._busy_until = request_seconds, Counter(), 0.0
         self.intercept = self._timed
+        self.watchers.append(self._note_status)
 
     def texts(self):
         return [sms.text for sms in self.services.texts]
@@ -49,6 +50,10 @@ class Model(World):
         if function in self.queue_mappings:
             self.used["queue requests"] += 2  # Lambda's receive and delete
         super().start_function(function, event, ended, hops=hops)
+
+    def _note_status(self, table, _):
+        if table == "TenantsTable":  # the last write there is the later of the two statuses
+            self.used["round trips to statuses"] = self.used["round trips"]
 
     def _timed(self, call, answer):
         # Requests that are in flight together make one round trip.
