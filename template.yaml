@@ -1,13 +1,2093 @@
+# The main job comes first: its functions, their stream filters and the schedule. Then come the other
+# parts, what they share, and the alarms. The parameters and conditions are at the end.
+#
+# To avoid repetition, `&name` labels a value where it first appears, `*name` uses it again, and
+# `<<: *name` merges in its keys. SAM writes these out in full before CloudFormation sees them.
+
 AWSTemplateFormatVersion: "2010-09-09"
 Transform: AWS::Serverless-2016-10-31
 Description: afterwrite - everything that must happen after a write to DynamoDB.
 
-Metadata:
-  cfn-lint:
-    config:
-      # W1030 faults the empty default of the Existing...StreamArn parameters. Rules below ensure
-      # that they are set whenever they are used.
-      ignore_checks: [W1030]
+Globals:
+  Function:
+    Runtime: python3.13
+    Architectures: [!Ref Architecture]
+    Handler: app.handler
+    Layers: [!Ref SharedLayer, !If [OnArm64, !Ref Arm64Layer, !Ref X86Layer]]
+    MemorySize: 512
+    Timeout: 120
+    Environment:
+      Variables:
+        AWS_ENDPOINT_URL: !Ref EndpointUrl
+        POWERTOOLS_SERVICE_NAME: !Ref AWS::StackName
+        FAILURE_BUCKET: !Ref FailureBucket
+
+Resources:
+  # ---- The main job: a payment sets two statuses, and a schedule sends reminders -----------------
+
+  UpdatePropertyStatus:
+    Type: AWS::Serverless::Function
+    Condition: Rentals
+    Properties:
+      Description: Keeps a property NotAvailable while a lease holds.
+      FunctionName: !Sub ${AWS::StackName}-UpdatePropertyStatus
+      CodeUri: functions/update_property_status
+      Role: !GetAtt UpdatePropertyStatusRole.Arn
+      LoggingConfig: {LogGroup: !Ref UpdatePropertyStatusLogs}
+      Environment:
+        Variables:
+          <<: &rentals-settings
+            TENANTS_TABLE: &tenants-table !If [CreateTenants, !Ref TenantsTable, !Ref ExistingTenantsTable]
+            LEDGER_TABLE: &ledger-table !If [CreateLedger, !Ref LedgerTable, !Ref ExistingLedgerTable]
+            TIME_ZONE: !Ref TimeZone
+            GRACE_DAYS: !Ref GraceDays
+            ADOPTED_AT: !Ref AdoptedAt
+            PAID_STATUSES: !Ref PaidStatuses
+            REMINDER_DAYS: !Sub "${ReminderDays},"
+            OVERDUE_DAYS: !Sub "${OverdueDays},"
+          EVENT_BUS_NAME: !Ref EventBusName
+      Events:
+        Stream:
+          Type: DynamoDB
+          Properties:
+            Stream: &tenants-stream !If [CreateTenants, !GetAtt TenantsTable.StreamArn, !Ref ExistingTenantsStreamArn]
+            <<: &stream-settings
+              StartingPosition: TRIM_HORIZON
+              FunctionResponseTypes: [ReportBatchItemFailures]
+              BisectBatchOnFunctionError: true
+              MaximumRetryAttempts: 10000
+              DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
+            BatchSize: 100
+            FilterCriteria:
+              Filters:
+                - Pattern: '{"dynamodb":{"Keys":{"SK":{"S":[{"prefix":"payment#id="},{"prefix":"lease#id="},{"prefix":"charge#id="}]}}}}'
+                - Pattern: '{"dynamodb":{"NewImage":{"Type":{"S":["Payment"]}}}}'
+                - Pattern: '{"dynamodb":{"OldImage":{"Type":{"S":["Payment"]}}}}'
+                # The app's edits of a status. The records of our own patches cost no request.
+                - Pattern: '{"dynamodb":{"Keys":{"SK":{"S":[{"prefix":"profile#id="},{"prefix":"property#id="}]}}}}'
+
+  UpdateTenantStatus:
+    Type: AWS::Serverless::Function
+    Condition: Rentals
+    Properties:
+      Description: Keeps a tenant's status and notifyOn, and queues receipts.
+      FunctionName: !Sub ${AWS::StackName}-UpdateTenantStatus
+      CodeUri: functions/update_tenant_status
+      Role: !GetAtt UpdateTenantStatusRole.Arn
+      LoggingConfig: {LogGroup: !Ref UpdateTenantStatusLogs}
+      Environment:
+        Variables:
+          <<: &text-settings
+            <<: *rentals-settings
+            SMS_TABLE: &sms-table !If [CreateSms, !Ref SmsTable, !Ref ExistingSmsTable]
+            SMS_QUEUE: !Ref SmsQueue
+            CURRENCY: !Ref Currency
+            DATE_FORMAT: !Ref DateFormat
+            RECEIPT_TEXT: !Ref ReceiptText
+            REMINDER_TEXT: !Ref ReminderText
+            OVERDUE_TEXT: !Ref OverdueText
+            LEASE_RECEIPT_TEXT: !Ref LeaseReceiptText
+            LEASE_REMINDER_TEXT: !Ref LeaseReminderText
+            PLAIN_RECEIPT_TEXT: !Ref PlainReceiptText
+            DEPOSIT_TEXT: !Ref DepositText
+          EVENT_BUS_NAME: !Ref EventBusName
+      Events:
+        Stream:
+          Type: DynamoDB
+          Properties:
+            Stream: *tenants-stream
+            <<: *stream-settings
+            BatchSize: 100
+            FilterCriteria:
+              Filters:
+                - Pattern: '{"dynamodb":{"Keys":{"SK":{"S":[{"prefix":"payment#id="},{"prefix":"lease#id="},{"prefix":"charge#id="}]}}}}'
+                - Pattern: '{"dynamodb":{"NewImage":{"Type":{"S":["Payment"]}}}}'
+                - Pattern: '{"dynamodb":{"OldImage":{"Type":{"S":["Payment"]}}}}'
+                # The app's edits of a status. The records of our own patches cost no request.
+                - Pattern: '{"dynamodb":{"Keys":{"SK":{"S":[{"prefix":"profile#id="},{"prefix":"property#id="}]}}}}'
+
+  SendPaymentReminder:
+    Type: AWS::Serverless::Function
+    Condition: Rentals
+    Properties:
+      Description: Queues the reminders and overdue texts that are due, and ends leases.
+      FunctionName: !Sub ${AWS::StackName}-SendPaymentReminder
+      CodeUri: functions/send_payment_reminder
+      Role: !GetAtt SendPaymentReminderRole.Arn
+      LoggingConfig: {LogGroup: !Ref SendPaymentReminderLogs}
+      Timeout: 600
+      # While SQS is down, a run hands over to itself for up to a day. Lambda's loop detection
+      # would cut that off after 16 links.
+      RecursiveLoop: Allow
+      EventInvokeConfig:
+        MaximumRetryAttempts: 2
+        DestinationConfig: {OnFailure: {Type: SQS, Destination: !GetAtt ReminderQueue.Arn}}
+      Environment:
+        Variables:
+          <<: *text-settings
+          REMINDER_QUEUE: !Ref ReminderQueue
+          ALLOW_FUTURE_RUNS: !Ref AllowFutureRuns
+          EVENT_BUS_NAME: !Ref EventBusName
+      Events:
+        Schedule:
+          Type: ScheduleV2
+          Properties:
+            Name: !Sub ${AWS::StackName}-reminders
+            ScheduleExpression: !Ref ReminderSchedule
+            ScheduleExpressionTimezone: !Ref TimeZone
+            Input: '{"time": "<aws.scheduler.scheduled-time>"}'
+            RetryPolicy: {MaximumEventAgeInSeconds: 86400, MaximumRetryAttempts: 185}
+            DeadLetterConfig: {Arn: !GetAtt ReminderQueue.Arn}
+        Queue:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt ReminderQueue.Arn
+            BatchSize: 1
+            FunctionResponseTypes: [ReportBatchItemFailures]
+
+  SendSms:
+    Type: AWS::Serverless::Function
+    Condition: Rentals
+    Properties:
+      Description: Publishes each queued text through SNS, at most once.
+      FunctionName: !Sub ${AWS::StackName}-SendSms
+      CodeUri: functions/send_sms
+      Role: !GetAtt SendSmsRole.Arn
+      LoggingConfig: {LogGroup: !Ref SendSmsLogs}
+      # A long reminder run queues texts from deep in its chain. This function passes nothing on.
+      RecursiveLoop: Allow
+      Environment:
+        Variables:
+          <<: *text-settings
+          SMS_MODE: !Ref SmsMode
+          SENDER_ID: !Ref SenderId
+          ORIGINATION_NUMBER: !Ref OriginationNumber
+          INDIA_ENTITY_ID: !Ref IndiaEntityId
+          INDIA_TEMPLATE_IDS: !Ref IndiaTemplateIds
+          PHONE_REGION: !Ref PhoneRegion
+          SMS_PER_SECOND: !Ref SmsPerSecond
+          QUIET_HOURS: !Ref QuietHours
+      Events:
+        Queue:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt SmsQueue.Arn
+            BatchSize: 10
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: 2}
+
+  # ---- Rentals: tables and queues ----------------------------------------------------------------
+
+  # Tenants, properties and payments, laid out as tenant-service lays them out.
+  TenantsTable:
+    Type: AWS::DynamoDB::Table
+    Condition: CreateTenants
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      <<: &table-settings
+        BillingMode: PAY_PER_REQUEST
+        SSESpecification: {SSEEnabled: true}
+        PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+      StreamSpecification: {StreamViewType: NEW_AND_OLD_IMAGES}
+      AttributeDefinitions:
+        - {AttributeName: PK, AttributeType: S}
+        - {AttributeName: SK, AttributeType: S}
+        - {AttributeName: GSI1PK, AttributeType: S}
+        - {AttributeName: GSI2PK, AttributeType: S}
+      KeySchema: [{AttributeName: PK, KeyType: HASH}, {AttributeName: SK, KeyType: RANGE}]
+      GlobalSecondaryIndexes:
+        - IndexName: GSI1
+          KeySchema: [{AttributeName: GSI1PK, KeyType: HASH}]
+          Projection: {ProjectionType: ALL}
+        - IndexName: GSI2
+          KeySchema: [{AttributeName: GSI2PK, KeyType: HASH}]
+          Projection: {ProjectionType: ALL}
+
+  # The facts that each tenant's and property's status is decided from.
+  LedgerTable:
+    Type: AWS::DynamoDB::Table
+    Condition: CreateLedger
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      <<: *table-settings
+      AttributeDefinitions:
+        - {AttributeName: PK, AttributeType: S}
+        - {AttributeName: SK, AttributeType: S}
+        - {AttributeName: flagged, AttributeType: S}
+      KeySchema: [{AttributeName: PK, KeyType: HASH}, {AttributeName: SK, KeyType: RANGE}]
+      GlobalSecondaryIndexes:
+        - IndexName: Flagged
+          KeySchema: [{AttributeName: flagged, KeyType: HASH}]
+          Projection: {ProjectionType: ALL}
+
+  # Runs of the reminder job that were cut short, or that Lambda or the schedule gave up on.
+  ReminderQueue:
+    Type: AWS::SQS::Queue
+    Condition: Rentals
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1150000
+      VisibilityTimeout: 3600
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt ScheduleDeadLetters.Arn, maxReceiveCount: 305}
+
+  ScheduleDeadLetters:
+    Type: AWS::SQS::Queue
+    Condition: Rentals
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+
+  # One record per text, kept for good: it is what stops a second send.
+  SmsTable:
+    Type: AWS::DynamoDB::Table
+    Condition: CreateSms
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      <<: *table-settings
+      AttributeDefinitions:
+        - {AttributeName: id, AttributeType: S}
+        - {AttributeName: unsent, AttributeType: S}
+        - {AttributeName: tenantId, AttributeType: S}
+      KeySchema: [{AttributeName: id, KeyType: HASH}]
+      GlobalSecondaryIndexes:
+        - IndexName: Unsent
+          KeySchema: [{AttributeName: unsent, KeyType: HASH}]
+          Projection: {ProjectionType: ALL}
+        - IndexName: ByTenant
+          KeySchema: [{AttributeName: tenantId, KeyType: HASH}]
+          Projection: {ProjectionType: INCLUDE, NonKeyAttributes: [queuedAt]}
+
+  SmsQueue:
+    Type: AWS::SQS::Queue
+    Condition: Rentals
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 345600
+      VisibilityTimeout: 720
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt SmsDeadLetters.Arn, maxReceiveCount: 400}
+
+  SmsDeadLetters:
+    Type: AWS::SQS::Queue
+    Condition: Rentals
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+
+  # ---- Rentals: roles and logs -------------------------------------------------------------------
+
+  UpdatePropertyStatusRole:
+    Type: AWS::IAM::Role
+    Condition: Rentals
+    Properties:
+      AssumeRolePolicyDocument: &for-lambda
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns:
+        - !Ref WriteLogs
+        - !Ref WriteFailures
+        - &table-keys !If [HasTableKeys, !Ref UseTableKeys, !Ref AWS::NoValue]
+        - &write-events !If [PublishEvents, !Ref WriteEvents, !Ref AWS::NoValue]
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: &read-stream ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator", "dynamodb:ListStreams"]
+                Resource: *tenants-stream
+              - Effect: Allow
+                Action: ["dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:Scan", "dynamodb:PartiQLUpdate"]
+                Resource: &tenants-arn !If [CreateTenants, !GetAtt TenantsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTenantsTable}"]
+              - Effect: Allow
+                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:DeleteItem"]
+                Resource: &ledger-arn !If [CreateLedger, !GetAtt LedgerTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingLedgerTable}"]
+
+  UpdatePropertyStatusLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: Rentals
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-UpdatePropertyStatus
+      RetentionInDays: &log-days !FindInMap [Stages, !Ref Stage, LogDays]
+
+  UpdateTenantStatusRole:
+    Type: AWS::IAM::Role
+    Condition: Rentals
+    Properties:
+      AssumeRolePolicyDocument: *for-lambda
+      ManagedPolicyArns:
+        - !Ref WriteLogs
+        - !Ref WriteFailures
+        - *table-keys
+        - *write-events
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: *read-stream
+                Resource: *tenants-stream
+              - Effect: Allow
+                Action: ["dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:Scan", "dynamodb:PartiQLUpdate"]
+                Resource: *tenants-arn
+              - Effect: Allow
+                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:DeleteItem"]
+                Resource: *ledger-arn
+              - Effect: Allow
+                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:UpdateItem", "dynamodb:PartiQLInsert"]
+                Resource: &sms-arn !If [CreateSms, !GetAtt SmsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingSmsTable}"]
+              - Effect: Allow
+                Action: ["dynamodb:Query"]
+                Resource: !Sub ["arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/ByTenant", {Name: *sms-table}]
+              - Effect: Allow
+                Action: ["sqs:SendMessage"]
+                Resource: !GetAtt SmsQueue.Arn
+
+  UpdateTenantStatusLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: Rentals
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-UpdateTenantStatus
+      RetentionInDays: *log-days
+
+  SendPaymentReminderRole:
+    Type: AWS::IAM::Role
+    Condition: Rentals
+    Properties:
+      AssumeRolePolicyDocument: *for-lambda
+      ManagedPolicyArns:
+        - !Ref WriteLogs
+        - !Ref WriteFailures
+        - *table-keys
+        - *write-events
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:Scan", "dynamodb:PartiQLUpdate"]
+                Resource: *tenants-arn
+              - Effect: Allow
+                Action: ["dynamodb:Query"]
+                Resource: !Sub ["arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/*", {Name: *tenants-table}]
+              - Effect: Allow
+                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:DeleteItem"]
+                Resource: *ledger-arn
+              - Effect: Allow
+                Action: ["dynamodb:Query"]
+                Resource: !Sub ["arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/Flagged", {Name: *ledger-table}]
+              - Effect: Allow
+                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:UpdateItem", "dynamodb:PartiQLInsert"]
+                Resource: *sms-arn
+              - Effect: Allow
+                Action: ["dynamodb:Query", "dynamodb:Scan"]
+                Resource: !Sub ["arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/ByTenant", {Name: *sms-table}]
+              - Effect: Allow
+                Action: ["dynamodb:Query"]
+                Resource: !Sub ["arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/Unsent", {Name: *sms-table}]
+              - Effect: Allow
+                Action: ["sqs:SendMessage"]
+                Resource: !GetAtt SmsQueue.Arn
+              - Effect: Allow
+                Action: ["sqs:SendMessage", "sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes", "sqs:ChangeMessageVisibility"]
+                Resource: !GetAtt ReminderQueue.Arn
+              - Effect: Allow
+                Action: ["lambda:InvokeFunction"]
+                Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-SendPaymentReminder
+
+  SendPaymentReminderLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: Rentals
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-SendPaymentReminder
+      RetentionInDays: *log-days
+
+  SendSmsRole:
+    Type: AWS::IAM::Role
+    Condition: Rentals
+    Properties:
+      AssumeRolePolicyDocument: *for-lambda
+      ManagedPolicyArns:
+        - !Ref WriteLogs
+        - !Ref WriteFailures
+        - *table-keys
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: &read-queue ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes", "sqs:ChangeMessageVisibility"]
+                Resource: !GetAtt SmsQueue.Arn
+              - Effect: Allow
+                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:PartiQLUpdate"]
+                Resource: *sms-arn
+              - Effect: Allow
+                Action: ["dynamodb:BatchGetItem", "dynamodb:Query"]
+                Resource: *tenants-arn
+              - Effect: Allow
+                Action: ["dynamodb:BatchGetItem", "dynamodb:Query"]
+                Resource: *ledger-arn
+              # A phone number has no ARN, so allow everything and then deny every topic.
+              - Effect: Allow
+                Action: ["sns:Publish", "sns:CheckIfPhoneNumberIsOptedOut"]
+                Resource: "*"
+              - Effect: Deny
+                Action: ["sns:Publish"]
+                Resource: !Sub arn:${AWS::Partition}:sns:*:*:*
+              # SNS makes these calls to End User Messaging in the caller's name.
+              - Effect: Allow
+                Action: ["sms-voice:SendTextMessage", "sms-voice:DescribeOptedOutNumbers"]
+                Resource: "*"
+                Condition: {StringEquals: {"aws:CalledViaLast": sns.amazonaws.com}}
+
+  SendSmsLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: Rentals
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-SendSms
+      RetentionInDays: *log-days
+
+  # ---- Chat --------------------------------------------------------------------------------------
+
+  FanOutMessage:
+    Type: AWS::Serverless::Function
+    Condition: Chat
+    Properties:
+      Description: Copies each message to its chat's members.
+      FunctionName: !Sub ${AWS::StackName}-FanOutMessage
+      CodeUri: functions/fan_out_message
+      Role: !GetAtt FanOutMessageRole.Arn
+      LoggingConfig: {LogGroup: !Ref FanOutMessageLogs}
+      MemorySize: 1024
+      Environment:
+        Variables:
+          <<: &fan-out-settings
+            CHATS_TABLE: &chats-table !If [CreateChats, !Ref ChatsTable, !Ref ExistingChatsTable]
+            USERS_TABLE: &users-table !If [CreateUsers, !Ref UsersTable, !Ref ExistingUsersTable]
+            INBOX_TABLE: &inbox-table !If [CreateInbox, !Ref InboxTable, !Ref ExistingInboxTable]
+            DELIVERIES_TABLE: &deliveries-table !If [CreateDeliveries, !Ref DeliveriesTable, !Ref ExistingDeliveriesTable]
+            FAN_OUT_QUEUE: !Ref FanOutQueue
+            EVENT_BUS_NAME: !Ref EventBusName
+            ACCOUNTS_TABLE: !If [ServeChat, &accounts-table !If [CreateAccounts, !Ref AccountsTable, !Ref ExistingAccountsTable], ""]
+            HAS_DEVICES: !If [ServeChat, "true", ""]
+      Events:
+        Stream:
+          Type: DynamoDB
+          Properties:
+            Stream: &chats-stream !If [CreateChats, !GetAtt ChatsTable.StreamArn, !Ref ExistingChatsStreamArn]
+            <<: *stream-settings
+            BatchSize: 100
+            FilterCriteria:
+              Filters:
+                - Pattern: '{"dynamodb":{"Keys":{"SortKey":{"S":[{"prefix":"message_"}]}}}}'
+                - Pattern: '{"dynamodb":{"Keys":{"SortKey":{"S":["config",{"prefix":"member_"}]}}}}'
+
+  FanOutMessageRole:
+    Type: AWS::IAM::Role
+    Condition: Chat
+    Properties:
+      AssumeRolePolicyDocument: *for-lambda
+      ManagedPolicyArns:
+        - !Ref WriteLogs
+        - !Ref WriteFailures
+        - *table-keys
+        - !Ref FanOutAccess
+        - *write-events
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: *read-stream
+                Resource: *chats-stream
+
+  FanOutMessageLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: Chat
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-FanOutMessage
+      RetentionInDays: *log-days
+
+  ContinueFanOut:
+    Type: AWS::Serverless::Function
+    Condition: Chat
+    Properties:
+      Description: Does the fan-out that is too large for the stream, a job at a time.
+      FunctionName: !Sub ${AWS::StackName}-ContinueFanOut
+      CodeUri: functions/continue_fan_out
+      Role: !GetAtt ContinueFanOutRole.Arn
+      LoggingConfig: {LogGroup: !Ref ContinueFanOutLogs}
+      MemorySize: 1024
+      Environment:
+        Variables:
+          <<: *fan-out-settings
+      Events:
+        Queue:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt FanOutQueue.Arn
+            BatchSize: 1
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: !Ref FanOutConcurrency}
+
+  ContinueFanOutRole:
+    Type: AWS::IAM::Role
+    Condition: Chat
+    Properties:
+      AssumeRolePolicyDocument: *for-lambda
+      ManagedPolicyArns:
+        - !Ref WriteLogs
+        - !Ref WriteFailures
+        - *table-keys
+        - !Ref FanOutAccess
+        - *write-events
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: *read-queue
+                Resource: !GetAtt FanOutQueue.Arn
+              - Effect: Allow
+                Action: ["dynamodb:BatchWriteItem"]
+                Resource: &chats-arn !If [CreateChats, !GetAtt ChatsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingChatsTable}"]
+
+  ContinueFanOutLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: Chat
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-ContinueFanOut
+      RetentionInDays: *log-days
+
+  EmptyClearedThread:
+    Type: AWS::Serverless::Function
+    Condition: Chat
+    Properties:
+      Description: Removes the words of the copies that a user has cleared.
+      FunctionName: !Sub ${AWS::StackName}-EmptyClearedThread
+      CodeUri: functions/empty_cleared_thread
+      Role: !GetAtt EmptyClearedThreadRole.Arn
+      LoggingConfig: {LogGroup: !Ref EmptyClearedThreadLogs}
+      Environment:
+        Variables:
+          INBOX_TABLE: *inbox-table
+          FAN_OUT_QUEUE: !Ref FanOutQueue
+      Events:
+        Stream:
+          Type: DynamoDB
+          Properties:
+            Stream: &inbox-stream !If [CreateInbox, !GetAtt InboxTable.StreamArn, !Ref ExistingInboxStreamArn]
+            <<: *stream-settings
+            BatchSize: 100
+            FilterCriteria:
+              Filters:
+                # Only a cleared thread's `latest` ends so.
+                - Pattern: '{"eventName":["INSERT","MODIFY"],"dynamodb":{"Keys":{"PK":{"S":[{"prefix":"inbox#"}]}},"NewImage":{"latest":{"S":[{"suffix":" ~"}]}}}}'
+
+  EmptyClearedThreadRole:
+    Type: AWS::IAM::Role
+    Condition: Chat
+    Properties:
+      AssumeRolePolicyDocument: *for-lambda
+      ManagedPolicyArns:
+        - !Ref WriteLogs
+        - !Ref WriteFailures
+        - *table-keys
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: *read-stream
+                Resource: *inbox-stream
+              - Effect: Allow
+                Action: ["dynamodb:Query", "dynamodb:PartiQLInsert", "dynamodb:PartiQLUpdate"]
+                Resource: &inbox-arn !If [CreateInbox, !GetAtt InboxTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingInboxTable}"]
+              - Effect: Allow
+                Action: ["sqs:SendMessage"]
+                Resource: !GetAtt FanOutQueue.Arn
+
+  EmptyClearedThreadLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: Chat
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-EmptyClearedThread
+      RetentionInDays: *log-days
+
+  # Chats, members and messages.
+  ChatsTable:
+    Type: AWS::DynamoDB::Table
+    Condition: CreateChats
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      <<: *table-settings
+      StreamSpecification: {StreamViewType: NEW_AND_OLD_IMAGES}
+      AttributeDefinitions:
+        - {AttributeName: PartitionKey, AttributeType: S}
+        - {AttributeName: SortKey, AttributeType: S}
+      KeySchema: [{AttributeName: PartitionKey, KeyType: HASH}, {AttributeName: SortKey, KeyType: RANGE}]
+      GlobalSecondaryIndexes:
+        - IndexName: !Ref ChatsIndex
+          KeySchema: [{AttributeName: SortKey, KeyType: HASH}, {AttributeName: PartitionKey, KeyType: RANGE}]
+          Projection: {ProjectionType: KEYS_ONLY}
+
+  # Each user's threads, and their copies of messages.
+  InboxTable:
+    Type: AWS::DynamoDB::Table
+    Condition: CreateInbox
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      <<: *table-settings
+      StreamSpecification: {StreamViewType: NEW_AND_OLD_IMAGES}
+      TimeToLiveSpecification: {AttributeName: expiresAt, Enabled: true}
+      AttributeDefinitions:
+        - {AttributeName: PK, AttributeType: S}
+        - {AttributeName: SK, AttributeType: S}
+        - {AttributeName: recency, AttributeType: S}
+        - {AttributeName: unread, AttributeType: S}
+        - {AttributeName: user, AttributeType: S}
+        - {AttributeName: revisedAt, AttributeType: S}
+      KeySchema: [{AttributeName: PK, KeyType: HASH}, {AttributeName: SK, KeyType: RANGE}]
+      GlobalSecondaryIndexes:
+        - IndexName: Recent
+          KeySchema: [{AttributeName: PK, KeyType: HASH}, {AttributeName: recency, KeyType: RANGE}]
+          Projection: {ProjectionType: ALL}
+        - IndexName: Unread
+          KeySchema: [{AttributeName: PK, KeyType: HASH}, {AttributeName: unread, KeyType: RANGE}]
+          Projection: {ProjectionType: KEYS_ONLY}
+        - IndexName: Changes
+          KeySchema: [{AttributeName: user, KeyType: HASH}, {AttributeName: revisedAt, KeyType: RANGE}]
+          Projection: {ProjectionType: KEYS_ONLY}
+
+  # Each message's latest version, and who receives it.
+  DeliveriesTable:
+    Type: AWS::DynamoDB::Table
+    Condition: CreateDeliveries
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      <<: *table-settings
+      TimeToLiveSpecification: {AttributeName: expiresAt, Enabled: true}
+      AttributeDefinitions:
+        - {AttributeName: PK, AttributeType: S}
+        - {AttributeName: SK, AttributeType: S}
+      KeySchema: [{AttributeName: PK, KeyType: HASH}, {AttributeName: SK, KeyType: RANGE}]
+
+  FanOutAccess:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: Chat
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: ["dynamodb:BatchGetItem", "dynamodb:Query"]
+            Resource: *chats-arn
+          - Effect: Allow
+            Action: ["dynamodb:BatchGetItem"]
+            Resource: &users-arn !If [CreateUsers, !GetAtt UsersTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingUsersTable}"]
+          - Effect: Allow
+            Action: ["dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PartiQLInsert", "dynamodb:PartiQLUpdate", "dynamodb:BatchWriteItem"]
+            Resource: *inbox-arn
+          - Effect: Allow
+            Action: ["dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PartiQLInsert", "dynamodb:PartiQLUpdate", "dynamodb:PutItem"]
+            Resource: &deliveries-arn !If [CreateDeliveries, !GetAtt DeliveriesTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingDeliveriesTable}"]
+          # Notices for devices, to all but erased users.
+          - !If
+            - ServeChat
+            - Effect: Allow
+              Action: ["dynamodb:BatchGetItem"]
+              Resource: &accounts-arn !If [CreateAccounts, !GetAtt AccountsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingAccountsTable}"]
+            - !Ref AWS::NoValue
+          - Effect: Allow
+            Action: ["sqs:SendMessage"]
+            Resource: !GetAtt FanOutQueue.Arn
+
+  FanOutQueue:
+    Type: AWS::SQS::Queue
+    Condition: Chat
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 345600
+      VisibilityTimeout: 720
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt FanOutDeadLetters.Arn, maxReceiveCount: 400}
+
+  FanOutDeadLetters:
+    Type: AWS::SQS::Queue
+    Condition: Chat
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+
+  # ---- Trips -------------------------------------------------------------------------------------
+
+  PropagateTrip:
+    Type: AWS::Serverless::Function
+    Condition: Trips
+    Properties:
+      Description: Carries a trip's changes to its collaborators, and cascades its deletion.
+      FunctionName: !Sub ${AWS::StackName}-PropagateTrip
+      CodeUri: functions/propagate_trip
+      Role: !GetAtt PropagateTripRole.Arn
+      LoggingConfig: {LogGroup: !Ref PropagateTripLogs}
+      Environment:
+        Variables:
+          TRIPS_TABLE: &trips-table !If [CreateTrips, !Ref TripsTable, !Ref ExistingTripsTable]
+      Events:
+        Stream:
+          Type: DynamoDB
+          Properties:
+            Stream: &trips-stream !If [CreateTrips, !GetAtt TripsTable.StreamArn, !Ref ExistingTripsStreamArn]
+            <<: *stream-settings
+            BatchSize: 100
+            FilterCriteria:
+              Filters:
+                - Pattern: '{"dynamodb":{"Keys":{"SK":{"S":["config"]}}}}'
+
+  PropagateTripRole:
+    Type: AWS::IAM::Role
+    Condition: Trips
+    Properties:
+      AssumeRolePolicyDocument: *for-lambda
+      ManagedPolicyArns:
+        - !Ref WriteLogs
+        - !Ref WriteFailures
+        - *table-keys
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: *read-stream
+                Resource: *trips-stream
+              - Effect: Allow
+                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:PartiQLUpdate", "dynamodb:DeleteItem", "dynamodb:BatchWriteItem", "dynamodb:ConditionCheckItem"]
+                Resource: &trips-arn !If [CreateTrips, !GetAtt TripsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTripsTable}"]
+
+  PropagateTripLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: Trips
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-PropagateTrip
+      RetentionInDays: *log-days
+
+  # Trips, their entries, and each collaborator's copy of a trip.
+  TripsTable:
+    Type: AWS::DynamoDB::Table
+    Condition: CreateTrips
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      <<: *table-settings
+      StreamSpecification: {StreamViewType: NEW_AND_OLD_IMAGES}
+      AttributeDefinitions:
+        - {AttributeName: PK, AttributeType: S}
+        - {AttributeName: SK, AttributeType: S}
+      KeySchema: [{AttributeName: PK, KeyType: HASH}, {AttributeName: SK, KeyType: RANGE}]
+
+  # ---- People, for chat and trips ----------------------------------------------------------------
+
+  EraseAccount:
+    Type: AWS::Serverless::Function
+    Condition: People
+    Properties:
+      Description: Erases an account, a step at a time, and tells devices of a changed profile.
+      FunctionName: !Sub ${AWS::StackName}-EraseAccount
+      CodeUri: functions/erase_account
+      Role: !GetAtt EraseAccountRole.Arn
+      LoggingConfig: {LogGroup: !Ref EraseAccountLogs}
+      # Each step queues the next, and the steps are finite.
+      RecursiveLoop: Allow
+      Environment:
+        Variables:
+          <<: &people-settings
+            ENABLE_CHAT: !Ref EnableChat
+            ENABLE_TRIPS: !Ref EnableTrips
+            ACCOUNTS_TABLE: *accounts-table
+            USERS_TABLE: *users-table
+            USERS_INDEX: !Ref UsersIndex
+            CHATS_TABLE: !If [Chat, *chats-table, ""]
+            CHATS_INDEX: !Ref ChatsIndex
+            INBOX_TABLE: !If [Chat, *inbox-table, ""]
+            DELIVERIES_TABLE: !If [Chat, *deliveries-table, ""]
+            TRIPS_TABLE: !If [Trips, *trips-table, ""]
+            ERASE_QUEUE: !Ref EraseQueue
+          FAN_OUT_QUEUE: !If [Chat, !Ref FanOutQueue, ""]
+      Events:
+        Queue:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt EraseQueue.Arn
+            BatchSize: 1
+            FunctionResponseTypes: [ReportBatchItemFailures]
+            ScalingConfig: {MaximumConcurrency: 2}
+
+  EraseAccountRole:
+    Type: AWS::IAM::Role
+    Condition: People
+    Properties:
+      AssumeRolePolicyDocument: *for-lambda
+      ManagedPolicyArns:
+        - !Ref WriteLogs
+        - !Ref WriteFailures
+        - *table-keys
+        - !Ref ScrubFailures
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes", "sqs:ChangeMessageVisibility", "sqs:SendMessage"]
+                Resource: !GetAtt EraseQueue.Arn
+              - Effect: Allow
+                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:Scan", "dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem", "dynamodb:BatchWriteItem"]
+                Resource: *accounts-arn
+              - Effect: Allow
+                Action: ["dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:BatchWriteItem"]
+                Resource: *users-arn
+              - Effect: Allow
+                Action: ["dynamodb:Query"]
+                Resource: !Sub ["arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/${UsersIndex}", {Name: *users-table}]
+              - !If
+                - Chat
+                - Effect: Allow
+                  Action: ["dynamodb:GetItem", "dynamodb:Query", "dynamodb:BatchWriteItem", "dynamodb:BatchGetItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem"]
+                  Resource: *chats-arn
+                - !Ref AWS::NoValue
+              - !If
+                - Chat
+                - Effect: Allow
+                  Action: ["dynamodb:Query"]
+                  Resource: !Sub ["arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/${ChatsIndex}", {Name: *chats-table}]
+                - !Ref AWS::NoValue
+              - !If
+                - Chat
+                - Effect: Allow
+                  Action: ["dynamodb:Query", "dynamodb:BatchWriteItem", "dynamodb:PutItem"]
+                  Resource: *inbox-arn
+                - !Ref AWS::NoValue
+              - !If
+                - Chat
+                - Effect: Allow
+                  Action: ["sqs:SendMessage"]
+                  Resource: !GetAtt FanOutQueue.Arn
+                - !Ref AWS::NoValue
+              - !If
+                - Chat
+                - Effect: Allow
+                  Action: ["dynamodb:UpdateItem", "dynamodb:BatchGetItem", "dynamodb:PutItem"]
+                  Resource: *deliveries-arn
+                - !Ref AWS::NoValue
+              - !If
+                - Trips
+                - Effect: Allow
+                  Action: ["dynamodb:GetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem", "dynamodb:BatchWriteItem"]
+                  Resource: *trips-arn
+                - !Ref AWS::NoValue
+
+  EraseAccountLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: People
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-EraseAccount
+      RetentionInDays: *log-days
+
+  # Profiles, friendships and blocks.
+  UsersTable:
+    Type: AWS::DynamoDB::Table
+    Condition: CreateUsers
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      <<: *table-settings
+      AttributeDefinitions:
+        - {AttributeName: PartitionKey, AttributeType: S}
+        - {AttributeName: SortKey, AttributeType: S}
+      KeySchema: [{AttributeName: PartitionKey, KeyType: HASH}, {AttributeName: SortKey, KeyType: RANGE}]
+      GlobalSecondaryIndexes:
+        - IndexName: !Ref UsersIndex
+          KeySchema: [{AttributeName: SortKey, KeyType: HASH}, {AttributeName: PartitionKey, KeyType: RANGE}]
+          Projection: {ProjectionType: KEYS_ONLY}
+
+  # Usernames' owners, friend requests, stories and open sockets. It outlasts turning the API off.
+  AccountsTable:
+    Type: AWS::DynamoDB::Table
+    Condition: CreateAccounts
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      <<: *table-settings
+      StreamSpecification: {StreamViewType: NEW_AND_OLD_IMAGES}
+      TimeToLiveSpecification: {AttributeName: expiresAt, Enabled: true}
+      AttributeDefinitions:
+        - {AttributeName: PK, AttributeType: S}
+        - {AttributeName: SK, AttributeType: S}
+      KeySchema: [{AttributeName: PK, KeyType: HASH}, {AttributeName: SK, KeyType: RANGE}]
+
+  EraseQueue:
+    Type: AWS::SQS::Queue
+    Condition: People
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 345600
+      VisibilityTimeout: 720
+      RedrivePolicy: {deadLetterTargetArn: !GetAtt EraseDeadLetters.Arn, maxReceiveCount: 400}
+
+  EraseDeadLetters:
+    Type: AWS::SQS::Queue
+    Condition: People
+    Properties:
+      SqsManagedSseEnabled: true
+      MessageRetentionPeriod: 1209600
+
+  # ---- HTTP API ----------------------------------------------------------------------------------
+
+  UserPool:
+    Type: AWS::Cognito::UserPool
+    Condition: CreateUserPool
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      UserPoolName: !Ref AWS::StackName
+      AdminCreateUserConfig: {AllowAdminCreateUserOnly: true}
+      UsernameConfiguration: {CaseSensitive: false}
+
+  UserPoolClient:
+    Type: AWS::Cognito::UserPoolClient
+    Condition: CreateUserPool
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      UserPoolId: !Ref UserPool
+      ExplicitAuthFlows: [ALLOW_USER_SRP_AUTH, ALLOW_ADMIN_USER_PASSWORD_AUTH, ALLOW_REFRESH_TOKEN_AUTH]
+      PreventUserExistenceErrors: ENABLED
+
+  HttpApi:
+    Type: AWS::ApiGatewayV2::Api
+    Condition: ServeApi
+    Properties:
+      Name: !Ref AWS::StackName
+      ProtocolType: HTTP
+      CorsConfiguration: !If
+        - AllowCors
+        - AllowOrigins: !Split [",", !Ref CorsOrigins]
+          AllowMethods: [GET, POST, PUT, DELETE]
+          AllowHeaders: [authorization, content-type, idempotency-key, if-match, if-none-match]
+          ExposeHeaders: [etag]
+          MaxAge: 3600
+        - !Ref AWS::NoValue
+
+  HttpStage:
+    Type: AWS::ApiGatewayV2::Stage
+    Condition: ServeApi
+    Properties:
+      ApiId: !Ref HttpApi
+      StageName: $default
+      AutoDeploy: true
+      DefaultRouteSettings: {ThrottlingRateLimit: !Ref ApiRateLimit, ThrottlingBurstLimit: !Ref ApiBurstLimit}
+
+  HttpAuthorizer:
+    Type: AWS::ApiGatewayV2::Authorizer
+    Condition: ServeApi
+    Properties:
+      ApiId: !Ref HttpApi
+      Name: jwt
+      AuthorizerType: JWT
+      IdentitySource: [$request.header.Authorization]
+      JwtConfiguration:
+        Issuer: !If [UseCognito, !Sub ["https://cognito-idp.${AWS::Region}.amazonaws.com/${Pool}", {Pool: &user-pool !If [CreateUserPool, !Ref UserPool, !Ref ExistingUserPoolId]}], !Ref JwtIssuer]
+        Audience: [!If [UseCognito, !If [CreateUserPool, !Ref UserPoolClient, !Ref ExistingUserPoolClientId], !Ref JwtAudience]]
+
+  HttpIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Condition: ServeApi
+    Properties:
+      ApiId: !Ref HttpApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !GetAtt Api.Arn
+      PayloadFormatVersion: "2.0"
+
+  # One route for each method. ANY would also put browsers' preflight requests behind the token.
+  HttpGetRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Condition: ServeApi
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: GET /{proxy+}
+      AuthorizationType: JWT
+      AuthorizerId: !Ref HttpAuthorizer
+      Target: !Sub integrations/${HttpIntegration}
+
+  HttpPostRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Condition: ServeApi
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: POST /{proxy+}
+      AuthorizationType: JWT
+      AuthorizerId: !Ref HttpAuthorizer
+      Target: !Sub integrations/${HttpIntegration}
+
+  HttpPutRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Condition: ServeApi
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: PUT /{proxy+}
+      AuthorizationType: JWT
+      AuthorizerId: !Ref HttpAuthorizer
+      Target: !Sub integrations/${HttpIntegration}
+
+  HttpDeleteRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Condition: ServeApi
+    Properties:
+      ApiId: !Ref HttpApi
+      RouteKey: DELETE /{proxy+}
+      AuthorizationType: JWT
+      AuthorizerId: !Ref HttpAuthorizer
+      Target: !Sub integrations/${HttpIntegration}
+
+  Api:
+    Type: AWS::Serverless::Function
+    Condition: ServeApi
+    Properties:
+      Description: Serves every route of the HTTP API.
+      FunctionName: !Sub ${AWS::StackName}-Api
+      CodeUri: functions/api
+      Role: !GetAtt ApiRole.Arn
+      LoggingConfig: {LogGroup: !Ref ApiLogs}
+      MemorySize: 1024
+      Timeout: 29
+      Environment:
+        Variables:
+          <<: *people-settings
+          PROFILE_FIELDS: !If [CreateUsers, "*,", !Sub "${ProfileFields},"]
+
+  ApiRole:
+    Type: AWS::IAM::Role
+    Condition: ServeApi
+    Properties:
+      AssumeRolePolicyDocument: *for-lambda
+      ManagedPolicyArns:
+        - !Ref WriteLogs
+        - *table-keys
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem", "dynamodb:ConditionCheckItem"]
+                Resource: *accounts-arn
+              - Effect: Allow
+                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem", "dynamodb:ConditionCheckItem"]
+                Resource: *users-arn
+              - Effect: Allow
+                Action: ["dynamodb:Query"]
+                Resource: !Sub ["arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/${UsersIndex}", {Name: *users-table}]
+              - !If
+                - Chat
+                - Effect: Allow
+                  Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem", "dynamodb:PartiQLInsert", "dynamodb:ConditionCheckItem"]
+                  Resource: *chats-arn
+                - !Ref AWS::NoValue
+              - !If
+                - Chat
+                - Effect: Allow
+                  Action: ["dynamodb:Query"]
+                  Resource: !Sub ["arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/${ChatsIndex}", {Name: *chats-table}]
+                - !Ref AWS::NoValue
+              - !If
+                - Chat
+                - Effect: Allow
+                  Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:UpdateItem", "dynamodb:PutItem"]
+                  Resource: *inbox-arn
+                - !Ref AWS::NoValue
+              - !If
+                - Chat
+                - Effect: Allow
+                  Action: ["dynamodb:Query"]
+                  Resource: !Sub ["arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/*", {Name: *inbox-table}]
+                - !Ref AWS::NoValue
+              - !If
+                - Chat
+                - Effect: Allow
+                  Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:PartiQLInsert", "dynamodb:PartiQLUpdate", "dynamodb:PutItem"]
+                  Resource: *deliveries-arn
+                - !Ref AWS::NoValue
+              - !If
+                - Trips
+                - Effect: Allow
+                  Action: ["dynamodb:GetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem", "dynamodb:ConditionCheckItem"]
+                  Resource: *trips-arn
+                - !Ref AWS::NoValue
+              - Effect: Allow
+                Action: ["sqs:SendMessage"]
+                Resource: !GetAtt EraseQueue.Arn
+
+  ApiLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: ServeApi
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-Api
+      RetentionInDays: *log-days
+
+  ApiPermission:
+    Type: AWS::Lambda::Permission
+    Condition: ServeApi
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref Api
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
+
+  FanOutStory:
+    Type: AWS::Serverless::Function
+    Condition: ServeChat
+    Properties:
+      Description: Copies each story to its author's friends, and takes a deleted one back.
+      FunctionName: !Sub ${AWS::StackName}-FanOutStory
+      CodeUri: functions/fan_out_story
+      Role: !GetAtt FanOutStoryRole.Arn
+      LoggingConfig: {LogGroup: !Ref FanOutStoryLogs}
+      Environment:
+        Variables:
+          ACCOUNTS_TABLE: *accounts-table
+          USERS_TABLE: *users-table
+          INBOX_TABLE: *inbox-table
+      Events:
+        Stream:
+          Type: DynamoDB
+          Properties:
+            Stream: &accounts-stream !If [CreateAccounts, !GetAtt AccountsTable.StreamArn, !Ref ExistingAccountsStreamArn]
+            <<: *stream-settings
+            BatchSize: 100
+            FilterCriteria:
+              Filters:
+                - Pattern: '{"eventName":["INSERT","MODIFY"],"dynamodb":{"Keys":{"PK":{"S":[{"prefix":"story#"}]}}}}'
+
+  FanOutStoryRole:
+    Type: AWS::IAM::Role
+    Condition: ServeChat
+    Properties:
+      AssumeRolePolicyDocument: *for-lambda
+      ManagedPolicyArns:
+        - !Ref WriteLogs
+        - !Ref WriteFailures
+        - *table-keys
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: *read-stream
+                Resource: *accounts-stream
+              - Effect: Allow
+                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:Query"]
+                Resource: *accounts-arn
+              - Effect: Allow
+                Action: ["dynamodb:Query", "dynamodb:BatchGetItem"]
+                Resource: *users-arn
+              - Effect: Allow
+                Action: ["dynamodb:BatchWriteItem"]
+                Resource: *inbox-arn
+
+  FanOutStoryLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: ServeChat
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-FanOutStory
+      RetentionInDays: *log-days
+
+  # ---- Live push ---------------------------------------------------------------------------------
+
+  SocketApi:
+    Type: AWS::ApiGatewayV2::Api
+    Condition: ServeChat
+    Properties:
+      Name: !Sub ${AWS::StackName}-live
+      ProtocolType: WEBSOCKET
+      RouteSelectionExpression: $request.body.action
+
+  # Leave its execution logging off: that would record the query string, which holds the token.
+  SocketStage:
+    Type: AWS::ApiGatewayV2::Stage
+    Condition: ServeChat
+    DependsOn: [SocketConnectRoute, SocketDisconnectRoute]
+    Properties:
+      ApiId: !Ref SocketApi
+      StageName: live
+      AutoDeploy: true
+      DefaultRouteSettings: {ThrottlingRateLimit: !Ref ApiRateLimit, ThrottlingBurstLimit: !Ref ApiBurstLimit}
+
+  SocketAuthorizer:
+    Type: AWS::ApiGatewayV2::Authorizer
+    Condition: ServeChat
+    Properties:
+      ApiId: !Ref SocketApi
+      Name: jwt
+      AuthorizerType: REQUEST
+      IdentitySource: [route.request.querystring.token]
+      AuthorizerUri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${AuthorizeSocket.Arn}/invocations
+
+  SocketIntegration:
+    Type: AWS::ApiGatewayV2::Integration
+    Condition: ServeChat
+    Properties:
+      ApiId: !Ref SocketApi
+      IntegrationType: AWS_PROXY
+      IntegrationUri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${TrackSocket.Arn}/invocations
+
+  SocketConnectRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Condition: ServeChat
+    Properties:
+      ApiId: !Ref SocketApi
+      RouteKey: $connect
+      AuthorizationType: CUSTOM
+      AuthorizerId: !Ref SocketAuthorizer
+      Target: !Sub integrations/${SocketIntegration}
+
+  SocketDisconnectRoute:
+    Type: AWS::ApiGatewayV2::Route
+    Condition: ServeChat
+    Properties:
+      ApiId: !Ref SocketApi
+      RouteKey: $disconnect
+      Target: !Sub integrations/${SocketIntegration}
+
+  AuthorizeSocket:
+    Type: AWS::Serverless::Function
+    Condition: ServeChat
+    Properties:
+      Description: Checks the token of a WebSocket that asks to connect.
+      FunctionName: !Sub ${AWS::StackName}-AuthorizeSocket
+      CodeUri: functions/authorize_socket
+      Role: !GetAtt AuthorizeSocketRole.Arn
+      LoggingConfig: {LogGroup: !Ref AuthorizeSocketLogs}
+      Timeout: 29
+      Layers: [!Ref TokenLayer]
+      Environment:
+        Variables:
+          ACCOUNTS_TABLE: *accounts-table
+          JWT_ISSUER: !If [UseCognito, !Sub ["https://cognito-idp.${AWS::Region}.amazonaws.com/${Pool}", {Pool: *user-pool}], !Ref JwtIssuer]
+          JWT_AUDIENCE: !If [UseCognito, !If [CreateUserPool, !Ref UserPoolClient, !Ref ExistingUserPoolClientId], !Ref JwtAudience]
+          JWT_PROVIDER_URL: !If
+            - UseCognito
+            - !If
+              - OnAws
+              - !Sub ["https://cognito-idp.${AWS::Region}.amazonaws.com/${Pool}", {Pool: *user-pool}]
+              - !Sub ["${EndpointUrl}/${Pool}", {Pool: *user-pool}]
+            - !Ref JwtIssuer
+
+  AuthorizeSocketRole:
+    Type: AWS::IAM::Role
+    Condition: ServeChat
+    Properties:
+      AssumeRolePolicyDocument: *for-lambda
+      ManagedPolicyArns:
+        - !Ref WriteLogs
+        - *table-keys
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["dynamodb:GetItem"]
+                Resource: *accounts-arn
+
+  AuthorizeSocketLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: ServeChat
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-AuthorizeSocket
+      RetentionInDays: *log-days
+
+  AuthorizeSocketPermission:
+    Type: AWS::Lambda::Permission
+    Condition: ServeChat
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref AuthorizeSocket
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${SocketApi}/authorizers/${SocketAuthorizer}
+
+  TrackSocket:
+    Type: AWS::Serverless::Function
+    Condition: ServeChat
+    Properties:
+      Description: Keeps the list of each user's open WebSockets.
+      FunctionName: !Sub ${AWS::StackName}-TrackSocket
+      CodeUri: functions/track_socket
+      Role: !GetAtt TrackSocketRole.Arn
+      LoggingConfig: {LogGroup: !Ref TrackSocketLogs}
+      Timeout: 29
+      Environment:
+        Variables:
+          ACCOUNTS_TABLE: *accounts-table
+
+  TrackSocketRole:
+    Type: AWS::IAM::Role
+    Condition: ServeChat
+    Properties:
+      AssumeRolePolicyDocument: *for-lambda
+      ManagedPolicyArns:
+        - !Ref WriteLogs
+        - *table-keys
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["dynamodb:BatchGetItem", "dynamodb:UpdateItem"]
+                Resource: *accounts-arn
+
+  TrackSocketLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: ServeChat
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-TrackSocket
+      RetentionInDays: *log-days
+
+  TrackSocketPermission:
+    Type: AWS::Lambda::Permission
+    Condition: ServeChat
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref TrackSocket
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${SocketApi}/*
+
+  PushMessage:
+    Type: AWS::Serverless::Function
+    Condition: ServeChat
+    Properties:
+      Description: Tells open WebSockets what has changed for their user.
+      FunctionName: !Sub ${AWS::StackName}-PushMessage
+      CodeUri: functions/push_message
+      Role: !GetAtt PushMessageRole.Arn
+      LoggingConfig: {LogGroup: !Ref PushMessageLogs}
+      Environment:
+        Variables:
+          INBOX_TABLE: *inbox-table
+          ACCOUNTS_TABLE: *accounts-table
+          AWS_ENDPOINT_URL_APIGATEWAYMANAGEMENTAPI: !If
+            - OnAws
+            - !Sub https://${SocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/${SocketStage}
+            - !Sub ${EndpointUrl}/_aws/execute-api/${SocketApi}/${SocketStage}
+      Events:
+        Stream:
+          Type: DynamoDB
+          Properties:
+            Stream: *inbox-stream
+            <<: *stream-settings
+            BatchSize: 1000
+            FilterCriteria:
+              Filters:
+                - Pattern: '{"eventName":["INSERT","MODIFY"],"dynamodb":{"Keys":{"PK":{"S":[{"prefix":"thread#"},{"prefix":"inbox#"},{"prefix":"notices#"}]}}}}'
+
+  PushMessageRole:
+    Type: AWS::IAM::Role
+    Condition: ServeChat
+    Properties:
+      AssumeRolePolicyDocument: *for-lambda
+      ManagedPolicyArns:
+        - !Ref WriteLogs
+        - !Ref WriteFailures
+        - *table-keys
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: *read-stream
+                Resource: *inbox-stream
+              - Effect: Allow
+                Action: ["dynamodb:BatchGetItem", "dynamodb:PartiQLInsert", "dynamodb:PartiQLUpdate"]
+                Resource: *inbox-arn
+              - Effect: Allow
+                Action: ["dynamodb:BatchGetItem", "dynamodb:UpdateItem"]
+                Resource: *accounts-arn
+              - Effect: Allow
+                Action: ["execute-api:ManageConnections"]
+                Resource: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${SocketApi}/${SocketStage}/*/@connections/*
+
+  PushMessageLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: ServeChat
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-PushMessage
+      RetentionInDays: *log-days
+
+  PushTrip:
+    Type: AWS::Serverless::Function
+    Condition: PushTrips
+    Properties:
+      Description: Leaves each collaborator's devices a notice of a trip's change.
+      FunctionName: !Sub ${AWS::StackName}-PushTrip
+      CodeUri: functions/push_trip
+      Role: !GetAtt PushTripRole.Arn
+      LoggingConfig: {LogGroup: !Ref PushTripLogs}
+      Environment:
+        Variables:
+          TRIPS_TABLE: *trips-table
+          ACCOUNTS_TABLE: *accounts-table
+          INBOX_TABLE: *inbox-table
+      Events:
+        Stream:
+          Type: DynamoDB
+          Properties:
+            Stream: *trips-stream
+            <<: *stream-settings
+            BatchSize: 1000
+            FilterCriteria:
+              Filters:
+                - Pattern: '{"dynamodb":{"Keys":{"SK":{"S":[{"anything-but":["config"]}]}}}}'
+
+  PushTripRole:
+    Type: AWS::IAM::Role
+    Condition: PushTrips
+    Properties:
+      AssumeRolePolicyDocument: *for-lambda
+      ManagedPolicyArns:
+        - !Ref WriteLogs
+        - !Ref WriteFailures
+        - *table-keys
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: *read-stream
+                Resource: *trips-stream
+              - Effect: Allow
+                Action: ["dynamodb:BatchGetItem"]
+                Resource: *trips-arn
+              - Effect: Allow
+                Action: ["dynamodb:BatchGetItem"]
+                Resource: *accounts-arn
+              - Effect: Allow
+                Action: ["dynamodb:BatchWriteItem"]
+                Resource: *inbox-arn
+
+  PushTripLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: PushTrips
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-PushTrip
+      RetentionInDays: *log-days
+
+  # ---- Shared: layers, the failure bucket and policies -------------------------------------------
+
+  # layers/build.py says what is in each layer.
+  SharedLayer:
+    Type: AWS::Serverless::LayerVersion
+    Metadata: {BuildMethod: makefile}
+    Properties:
+      LayerName: !Sub ${AWS::StackName}-shared
+      ContentUri: layers
+      CompatibleRuntimes: [python3.13]
+      CompatibleArchitectures: [arm64, x86_64]
+      RetentionPolicy: Delete
+
+  Arm64Layer:
+    Type: AWS::Serverless::LayerVersion
+    Condition: OnArm64
+    Metadata: {BuildMethod: makefile, BuildArchitecture: arm64}
+    Properties:
+      LayerName: !Sub ${AWS::StackName}-arm64
+      ContentUri: layers
+      CompatibleRuntimes: [python3.13]
+      CompatibleArchitectures: [arm64]
+      RetentionPolicy: Delete
+
+  X86Layer:
+    Type: AWS::Serverless::LayerVersion
+    Condition: OnX86
+    Metadata: {BuildMethod: makefile}
+    Properties:
+      LayerName: !Sub ${AWS::StackName}-x86-64
+      ContentUri: layers
+      CompatibleRuntimes: [python3.13]
+      CompatibleArchitectures: [x86_64]
+      RetentionPolicy: Delete
+
+  TokenLayer:
+    Type: AWS::Serverless::LayerVersion
+    Condition: ServeChat
+    Metadata: {BuildMethod: makefile}
+    Properties:
+      LayerName: !Sub ${AWS::StackName}-tokens
+      ContentUri: layers
+      CompatibleRuntimes: [python3.13]
+      CompatibleArchitectures: [arm64, x86_64]
+      RetentionPolicy: Delete
+
+  # Records that we set aside, and batches that Lambda gave up on. Entries stay until dealt with.
+  FailureBucket:
+    Type: AWS::S3::Bucket
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      BucketEncryption:
+        ServerSideEncryptionConfiguration: [{ServerSideEncryptionByDefault: {SSEAlgorithm: AES256}}]
+      PublicAccessBlockConfiguration:
+        BlockPublicAcls: true
+        BlockPublicPolicy: true
+        IgnorePublicAcls: true
+        RestrictPublicBuckets: true
+
+  WriteLogs:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
+            Resource: !Sub arn:${AWS::Partition}:logs:${AWS::Region}:${AWS::AccountId}:log-group:/aws/lambda/${AWS::StackName}-*
+
+  WriteFailures:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            # Lambda's on-failure destination needs the listing. The pin guards against a
+            # deleted bucket whose name another account has taken.
+            Action: ["s3:PutObject", "s3:ListBucket"]
+            Resource: [!GetAtt FailureBucket.Arn, !Sub "${FailureBucket.Arn}/*"]
+            Condition: {StringEquals: {"s3:ResourceAccount": !Ref AWS::AccountId}}
+
+  # An erasure takes the person's records out of the failures.
+  ScrubFailures:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: ["s3:GetObject", "s3:DeleteObject"]
+            Resource: !Sub ${FailureBucket.Arn}/*
+
+  WriteEvents:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: PublishEvents
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: ["events:PutEvents"]
+            Resource: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/${EventBusName}
+
+  UseTableKeys:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasTableKeys
+    Properties:
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: ["kms:Decrypt"]
+            Resource: !Split [",", !Ref TableKeyArns]
+            Condition: {StringLike: {"kms:ViaService": "dynamodb.*.amazonaws.com"}}
+
+  # ---- Alarms. docs/alarms.md says what to do about each -----------------------------------------
+
+  AlarmTopic:
+    Type: AWS::SNS::Topic
+
+  AlarmSubscription:
+    Type: AWS::SNS::Subscription
+    Condition: MailAlarms
+    Properties:
+      TopicArn: !Ref AlarmTopic
+      Protocol: email
+      Endpoint: !Ref AlarmEmail
+
+  # Finds mappings that have stopped, and batches that Lambda gave up on. List a new mapping here,
+  # and its stream in the role below.
+  WatchMappings:
+    Type: AWS::Serverless::Function
+    Properties:
+      Description: Checks that Lambda is still giving the other functions their work.
+      FunctionName: !Sub ${AWS::StackName}-WatchMappings
+      CodeUri: functions/watch_mappings
+      Role: !GetAtt WatchMappingsRole.Arn
+      LoggingConfig: {LogGroup: !Ref WatchMappingsLogs}
+      MemorySize: 256
+      Environment:
+        Variables:
+          MAPPINGS: !Join
+            - ","
+            - &watched-mappings
+              - !If [Rentals, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${UpdatePropertyStatusStream}", !Ref AWS::NoValue]
+              - !If [Rentals, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${UpdateTenantStatusStream}", !Ref AWS::NoValue]
+              - !If [Rentals, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${SendPaymentReminderQueue}", !Ref AWS::NoValue]
+              - !If [Rentals, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${SendSmsQueue}", !Ref AWS::NoValue]
+              - !If [Chat, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${FanOutMessageStream}", !Ref AWS::NoValue]
+              - !If [Chat, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${ContinueFanOutQueue}", !Ref AWS::NoValue]
+              - !If [Chat, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${EmptyClearedThreadStream}", !Ref AWS::NoValue]
+              - !If [Trips, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${PropagateTripStream}", !Ref AWS::NoValue]
+              - !If [People, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${EraseAccountQueue}", !Ref AWS::NoValue]
+              - !If [ServeChat, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${FanOutStoryStream}", !Ref AWS::NoValue]
+              - !If [ServeChat, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${PushMessageStream}", !Ref AWS::NoValue]
+              - !If [PushTrips, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${PushTripStream}", !Ref AWS::NoValue]
+      Events:
+        Timer:
+          Type: Schedule
+          Properties:
+            Schedule: rate(5 minutes)
+            State: !If [OnAws, ENABLED, DISABLED]  # alarms ring only on AWS
+
+  WatchMappingsRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument: *for-lambda
+      ManagedPolicyArns:
+        - !Ref WriteLogs
+      Policies:
+        - PolicyName: work
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["lambda:GetEventSourceMapping"]
+                Resource: *watched-mappings
+              - Effect: Allow
+                Action: ["dynamodb:DescribeStream"]
+                Resource:
+                  - !If [Rentals, *tenants-stream, !Ref AWS::NoValue]
+                  - !If [Chat, *chats-stream, !Ref AWS::NoValue]
+                  - !If [Chat, *inbox-stream, !Ref AWS::NoValue]
+                  - !If [Trips, *trips-stream, !Ref AWS::NoValue]
+                  - !If [ServeChat, *accounts-stream, !Ref AWS::NoValue]
+              - Effect: Allow
+                Action: ["s3:ListBucket"]
+                Resource: !GetAtt FailureBucket.Arn
+
+  WatchMappingsLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-WatchMappings
+      RetentionInDays: *log-days
+
+  WatchFailingAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: WatchMappings has not finished a check in 15 minutes. Run afterwrite logs WatchMappings.
+      AlarmActions: [!Ref AlarmTopic]
+      Metrics:
+        - {Id: finished, Expression: m1 - m2}
+        - {Id: m1, ReturnData: false, MetricStat: {Period: 300, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Invocations, Dimensions: [{Name: FunctionName, Value: !Ref WatchMappings}]}}}
+        - {Id: m2, ReturnData: false, MetricStat: {Period: 300, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref WatchMappings}]}}}
+      ComparisonOperator: LessThanThreshold
+      Threshold: 1
+      EvaluationPeriods: 3
+      TreatMissingData: breaching
+
+  # Two checks, because a deploy pauses a mapping for a moment.
+  StoppedMappingAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A function is not being given its records or jobs. Run afterwrite status.
+      <<: &any-count
+        AlarmActions: [!Ref AlarmTopic]
+        Namespace: afterwrite
+        Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+        Statistic: Sum
+        ComparisonOperator: GreaterThanThreshold
+        Threshold: 0
+        TreatMissingData: notBreaching
+      MetricName: StoppedMappings
+      Period: 300
+      EvaluationPeriods: 3
+      DatapointsToAlarm: 2
+
+  AbandonedBatchAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Lambda gave up on a batch. Run afterwrite failures list.
+      <<: *any-count
+      MetricName: AbandonedBatches
+      Period: 300
+      EvaluationPeriods: 3
+      DatapointsToAlarm: 1
+
+  # An error is dated at its invocation's start, up to 15 minutes before it is reported.
+  FunctionErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A function crashed or timed out. Run afterwrite status.
+      AlarmActions: [!Ref AlarmTopic]
+      Metrics:
+        - {Id: worst, Expression: MAX(METRICS())}
+        - !If [Rentals, {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref UpdatePropertyStatus}]}}}, !Ref AWS::NoValue]
+        - !If [Rentals, {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref UpdateTenantStatus}]}}}, !Ref AWS::NoValue]
+        - !If [Rentals, {Id: m4, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref SendPaymentReminder}]}}}, !Ref AWS::NoValue]
+        - !If [Rentals, {Id: m5, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref SendSms}]}}}, !Ref AWS::NoValue]
+        - !If [Chat, {Id: m6, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref FanOutMessage}]}}}, !Ref AWS::NoValue]
+        - !If [Chat, {Id: m7, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref ContinueFanOut}]}}}, !Ref AWS::NoValue]
+        - !If [Chat, {Id: m8, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref EmptyClearedThread}]}}}, !Ref AWS::NoValue]
+        - !If [Trips, {Id: m9, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref PropagateTrip}]}}}, !Ref AWS::NoValue]
+        - !If [People, {Id: m10, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref EraseAccount}]}}}, !Ref AWS::NoValue]
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 20
+      DatapointsToAlarm: 1
+      TreatMissingData: notBreaching
+
+  StreamLagAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A stream function is over five minutes behind. Run afterwrite status.
+      AlarmActions: [!Ref AlarmTopic]
+      Metrics:
+        - {Id: worst, Expression: MAX(METRICS())}
+        - !If [Rentals, {Id: m1, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref UpdatePropertyStatus}]}}}, !Ref AWS::NoValue]
+        - !If [Rentals, {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref UpdateTenantStatus}]}}}, !Ref AWS::NoValue]
+        - !If [Chat, {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref FanOutMessage}]}}}, !Ref AWS::NoValue]
+        - !If [Chat, {Id: m4, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref EmptyClearedThread}]}}}, !Ref AWS::NoValue]
+        - !If [Trips, {Id: m5, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref PropagateTrip}]}}}, !Ref AWS::NoValue]
+        - !If [ServeChat, {Id: m6, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref FanOutStory}]}}}, !Ref AWS::NoValue]
+        - !If [ServeChat, {Id: m7, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref PushMessage}]}}}, !Ref AWS::NoValue]
+        - !If [PushTrips, {Id: m8, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref PushTrip}]}}}, !Ref AWS::NoValue]
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 300000
+      EvaluationPeriods: 3
+      TreatMissingData: notBreaching
+
+  FailureDeliveryAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Lambda could not store a failed batch. Run afterwrite verify --repair.
+      AlarmActions: [!Ref AlarmTopic]
+      Metrics:
+        - {Id: worst, Expression: MAX(METRICS())}
+        - !If [Rentals, {Id: m1, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref UpdatePropertyStatus}]}}}, !Ref AWS::NoValue]
+        - !If [Rentals, {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref UpdateTenantStatus}]}}}, !Ref AWS::NoValue]
+        - !If [Chat, {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref FanOutMessage}]}}}, !Ref AWS::NoValue]
+        - !If [Chat, {Id: m4, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref EmptyClearedThread}]}}}, !Ref AWS::NoValue]
+        - !If [Trips, {Id: m5, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref PropagateTrip}]}}}, !Ref AWS::NoValue]
+        - !If [ServeChat, {Id: m6, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref FanOutStory}]}}}, !Ref AWS::NoValue]
+        - !If [ServeChat, {Id: m7, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref PushMessage}]}}}, !Ref AWS::NoValue]
+        - !If [PushTrips, {Id: m8, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref PushTrip}]}}}, !Ref AWS::NoValue]
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+
+  BugsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A record or a job met a bug. Run afterwrite failures list.
+      <<: *any-count
+      MetricName: Bugs
+      Period: 60
+      EvaluationPeriods: 20
+      DatapointsToAlarm: 1
+
+  SetAsideAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A record or a job was set aside. Run afterwrite failures list.
+      <<: *any-count
+      MetricName: SetAside
+      Period: 60
+      EvaluationPeriods: 1
+
+  RetryingAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: Work keeps being retried. Run afterwrite status.
+      <<: *any-count
+      MetricName: Retried
+      Period: 60
+      EvaluationPeriods: 15
+      DatapointsToAlarm: 3
+
+  # Quiet hours hold a text in its queue for a night.
+  SmsBacklogAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: Rentals
+    Properties:
+      AlarmDescription: A text has been queued for a day. Run afterwrite status.
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: AWS/SQS
+      MetricName: ApproximateAgeOfOldestMessage
+      Dimensions: [{Name: QueueName, Value: !GetAtt SmsQueue.QueueName}]
+      Statistic: Maximum
+      Period: 300
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 86400
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+
+  JobBacklogAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A queued job is over an hour old. Run afterwrite status.
+      AlarmActions: [!Ref AlarmTopic]
+      Metrics:
+        - {Id: worst, Expression: MAX(METRICS())}
+        - !If [Chat, {Id: m1, ReturnData: false, MetricStat: {Period: 300, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Dimensions: [{Name: QueueName, Value: !GetAtt FanOutQueue.QueueName}]}}}, !Ref AWS::NoValue]
+        - !If [People, {Id: m2, ReturnData: false, MetricStat: {Period: 300, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Dimensions: [{Name: QueueName, Value: !GetAtt EraseQueue.QueueName}]}}}, !Ref AWS::NoValue]
+        - !If [Rentals, {Id: m3, ReturnData: false, MetricStat: {Period: 300, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Dimensions: [{Name: QueueName, Value: !GetAtt ReminderQueue.QueueName}]}}}, !Ref AWS::NoValue]
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 3600
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+
+  # SQS leaves a job out of the age above once it has been received three times. Such a job is
+  # counted by the function that puts it off.
+  LateJobsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A job is still being put off after an hour, or a text after a day. Run afterwrite status.
+      <<: *any-count
+      MetricName: LateJobs
+      Period: 300
+      EvaluationPeriods: 3
+      DatapointsToAlarm: 1
+
+  # It counts dead letters, because their age is lost once they have been listed three times. It
+  # clears for ten minutes before noon UTC, so that it rings again on each day that they wait.
+  DeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: A job or a reminder run used up its retries, and expires within 14 days. Run afterwrite failures list.
+      AlarmActions: [!Ref AlarmTopic]
+      Metrics:
+        - {Id: daily, Expression: "IF(HOUR(worst) == 11 AND MINUTE(worst) >= 50, 0, worst)"}
+        - {Id: worst, ReturnData: false, Expression: MAX(METRICS())}
+        - !If [Rentals, {Id: m1, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateNumberOfMessagesVisible, Dimensions: [{Name: QueueName, Value: !GetAtt ScheduleDeadLetters.QueueName}]}}}, !Ref AWS::NoValue]
+        - !If [Rentals, {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateNumberOfMessagesVisible, Dimensions: [{Name: QueueName, Value: !GetAtt SmsDeadLetters.QueueName}]}}}, !Ref AWS::NoValue]
+        - !If [Chat, {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateNumberOfMessagesVisible, Dimensions: [{Name: QueueName, Value: !GetAtt FanOutDeadLetters.QueueName}]}}}, !Ref AWS::NoValue]
+        - !If [People, {Id: m4, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateNumberOfMessagesVisible, Dimensions: [{Name: QueueName, Value: !GetAtt EraseDeadLetters.QueueName}]}}}, !Ref AWS::NoValue]
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+
+  UnknownTextsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: Rentals
+    Properties:
+      AlarmDescription: A text may or may not have been sent. Run afterwrite sms list --status unknown.
+      <<: *any-count
+      MetricName: UnknownTexts
+      Period: 60
+      EvaluationPeriods: 1
+
+  FailedTextsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: Rentals
+    Properties:
+      AlarmDescription: A text could not be sent. Run afterwrite sms list --status failed.
+      <<: *any-count
+      MetricName: FailedTexts
+      Period: 60
+      EvaluationPeriods: 1
+
+  SendingPausedAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: Rentals
+    Properties:
+      AlarmDescription: SNS keeps failing, so texts wait. Run afterwrite status.
+      <<: *any-count
+      MetricName: SendingPaused
+      Period: 300
+      EvaluationPeriods: 1
+
+  # SNS reports these two for the whole account and region.
+  UndeliveredTextsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: Rentals
+    Properties:
+      AlarmDescription: SNS accepted texts that did not arrive. Run afterwrite doctor.
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: AWS/SNS
+      MetricName: NumberOfNotificationsFailed
+      Dimensions: [{Name: PhoneNumber, Value: PhoneNumberDirect}]
+      Statistic: Sum
+      Period: 300
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 3
+      DatapointsToAlarm: 1
+      TreatMissingData: notBreaching
+
+  SmsSpendAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: Rentals
+    Properties:
+      AlarmDescription: The month's texts are nearing SNS's spend limit. Run afterwrite doctor.
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: AWS/SNS
+      MetricName: SMSMonthToDateSpentUSD
+      Statistic: Maximum
+      Period: 300
+      ComparisonOperator: GreaterThanOrEqualToThreshold
+      Threshold: !Ref SmsSpendAlarmDollars
+      EvaluationPeriods: 1
+      TreatMissingData: ignore
+
+  MissedReminderRunAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: WatchReminders
+    Properties:
+      AlarmDescription: No reminder run has finished in time. Run afterwrite reminders.
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: afterwrite
+      MetricName: ReminderRuns
+      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
+      Statistic: Sum
+      Period: 3600
+      ComparisonOperator: LessThanThreshold
+      Threshold: 1
+      EvaluationPeriods: !Ref ReminderAlarmHours
+      TreatMissingData: breaching
+
+  # An alarm takes at most ten metrics, so the API's functions have their own.
+  ApiFunctionErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: ServeApi
+    Properties:
+      AlarmDescription: A function of the API crashed or timed out. Run afterwrite logs.
+      AlarmActions: [!Ref AlarmTopic]
+      Metrics:
+        - {Id: worst, Expression: MAX(METRICS())}
+        - {Id: m1, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref Api}]}}}
+        - !If [ServeChat, {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref FanOutStory}]}}}, !Ref AWS::NoValue]
+        - !If [ServeChat, {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref AuthorizeSocket}]}}}, !Ref AWS::NoValue]
+        - !If [ServeChat, {Id: m4, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref TrackSocket}]}}}, !Ref AWS::NoValue]
+        - !If [ServeChat, {Id: m5, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref PushMessage}]}}}, !Ref AWS::NoValue]
+        - !If [PushTrips, {Id: m6, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref PushTrip}]}}}, !Ref AWS::NoValue]
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 5
+      DatapointsToAlarm: 1
+      TreatMissingData: notBreaching
+
+  ApiServerErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: ServeApi
+    Properties:
+      AlarmDescription: The HTTP API keeps answering 5xx. Run afterwrite logs Api.
+      AlarmActions: [!Ref AlarmTopic]
+      Namespace: AWS/ApiGateway
+      MetricName: 5xx
+      Dimensions: [{Name: ApiId, Value: !Ref HttpApi}]
+      Statistic: Sum
+      Period: 60
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 3
+      TreatMissingData: notBreaching
+
+  FailedPushesAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Condition: ServeChat
+    Properties:
+      AlarmDescription: Pushes keep being dropped. Run afterwrite logs.
+      <<: *any-count
+      MetricName: FailedPushes
+      Period: 60
+      EvaluationPeriods: 3
+
+  Dashboard:
+    Type: AWS::CloudWatch::Dashboard
+    Condition: WithDashboard
+    Properties:
+      DashboardName: !Sub ${AWS::StackName}-${AWS::Region}
+      DashboardBody: !Sub
+        - |
+          {"widgets": [
+            {"type": "metric", "width": 8, "properties": {"title": "Stream lag (ms)", "region": "${AWS::Region}", "stat": "Sum",
+              "metrics": [[{"expression": "SEARCH('{AWS/Lambda,FunctionName} MetricName=\"IteratorAge\" ${AWS::StackName}', 'Maximum', 60)"}]]}},
+            {"type": "metric", "width": 8, "properties": {"title": "Function errors", "region": "${AWS::Region}", "stat": "Sum",
+              "metrics": [[{"expression": "SEARCH('{AWS/Lambda,FunctionName} MetricName=\"Errors\" ${AWS::StackName}', 'Sum', 60)"}]]}},
+            {"type": "metric", "width": 8, "properties": {"title": "Queue depth", "region": "${AWS::Region}", "stat": "Sum",
+              "metrics": [[{"expression": "SEARCH('{AWS/SQS,QueueName} MetricName=\"ApproximateNumberOfMessagesVisible\" ${AWS::StackName}', 'Maximum', 60)"}]]}},
+            {"type": "metric", "width": 8, "properties": {"title": "Records", "region": "${AWS::Region}", "stat": "Sum",
+              "metrics": [["afterwrite", "Handled", "service", "${AWS::StackName}"], ["afterwrite", "Retried", "service", "${AWS::StackName}"], ["afterwrite", "SetAside", "service", "${AWS::StackName}"], ["afterwrite", "Bugs", "service", "${AWS::StackName}"]]}}
+            ${RentalsWidgets}
+          ]}
+        - RentalsWidgets: !If
+            - Rentals
+            - !Sub |
+              ,{"type": "metric", "width": 8, "properties": {"title": "Texts", "region": "${AWS::Region}", "stat": "Sum",
+                "metrics": [["afterwrite", "SentTexts", "service", "${AWS::StackName}"], ["afterwrite", "SuppressedTexts", "service", "${AWS::StackName}"], ["afterwrite", "FailedTexts", "service", "${AWS::StackName}"], ["afterwrite", "UnknownTexts", "service", "${AWS::StackName}"]]}},
+              {"type": "metric", "width": 8, "properties": {"title": "Rentals", "region": "${AWS::Region}", "stat": "Sum",
+                "metrics": [["afterwrite", "ReminderRuns", "service", "${AWS::StackName}"], ["afterwrite", "DoubleLets", "service", "${AWS::StackName}"]]}}
+            - ""
+
+Outputs:
+  TenantsTable:
+    Condition: Rentals
+    Value: *tenants-table
+  LedgerTable:
+    Condition: Rentals
+    Value: *ledger-table
+  SmsTable:
+    Condition: Rentals
+    Value: *sms-table
+  ChatsTable:
+    Condition: Chat
+    Value: *chats-table
+  InboxTable:
+    Condition: Chat
+    Value: *inbox-table
+  DeliveriesTable:
+    Condition: Chat
+    Value: *deliveries-table
+  TripsTable:
+    Condition: Trips
+    Value: *trips-table
+  UsersTable:
+    Condition: People
+    Value: *users-table
+  AccountsTable:
+    Condition: People
+    Value: *accounts-table
+  ApiUrl:
+    Condition: ServeApi
+    Value: !If [OnAws, !GetAtt HttpApi.ApiEndpoint, !Sub "${EndpointUrl}/_aws/execute-api/${HttpApi}"]
+  WebSocketUrl:
+    Condition: ServeChat
+    Value: !If
+      - OnAws
+      - !Sub ${SocketApi.ApiEndpoint}/${SocketStage}
+      # The added "http" keeps the Select in range on AWS too, where EndpointUrl is empty.
+      - !Sub ["ws${Rest}/_aws/execute-api/${SocketApi}/${SocketStage}", {Rest: !Select [1, !Split [http, !Sub "${EndpointUrl}http"]]}]
+  UserPoolId:
+    Condition: UseCognito
+    Value: *user-pool
+  UserPoolClientId:
+    Condition: UseCognito
+    Value: !If [CreateUserPool, !Ref UserPoolClient, !Ref ExistingUserPoolClientId]
+  AlarmTopic:
+    Value: !Ref AlarmTopic
 
 Parameters:
   Stage:
@@ -445,2262 +2525,10 @@ Mappings:
     dev: {LogDays: 14}
     prod: {LogDays: 90}
 
-Globals:
-  Function:
-    Runtime: python3.13
-    Architectures: [!Ref Architecture]
-    Handler: app.handler
-    Layers: [!Ref SharedLayer, !If [OnArm64, !Ref Arm64Layer, !Ref X86Layer]]
-    MemorySize: 512
-    Timeout: 120
-    Environment:
-      Variables:
-        AWS_ENDPOINT_URL: !Ref EndpointUrl
-        POWERTOOLS_SERVICE_NAME: !Ref AWS::StackName
-        FAILURE_BUCKET: !Ref FailureBucket
-
-Resources:
-  # ---- Shared ------------------------------------------------------------------------------------
-
-  # layers/build.py says what is in each layer.
-  SharedLayer:
-    Type: AWS::Serverless::LayerVersion
-    Metadata: {BuildMethod: makefile}
-    Properties:
-      LayerName: !Sub ${AWS::StackName}-shared
-      ContentUri: layers
-      CompatibleRuntimes: [python3.13]
-      CompatibleArchitectures: [arm64, x86_64]
-      RetentionPolicy: Delete
-
-  Arm64Layer:
-    Type: AWS::Serverless::LayerVersion
-    Condition: OnArm64
-    Metadata: {BuildMethod: makefile, BuildArchitecture: arm64}
-    Properties:
-      LayerName: !Sub ${AWS::StackName}-arm64
-      ContentUri: layers
-      CompatibleRuntimes: [python3.13]
-      CompatibleArchitectures: [arm64]
-      RetentionPolicy: Delete
-
-  X86Layer:
-    Type: AWS::Serverless::LayerVersion
-    Condition: OnX86
-    Metadata: {BuildMethod: makefile}
-    Properties:
-      LayerName: !Sub ${AWS::StackName}-x86-64
-      ContentUri: layers
-      CompatibleRuntimes: [python3.13]
-      CompatibleArchitectures: [x86_64]
-      RetentionPolicy: Delete
-
-  TokenLayer:
-    Type: AWS::Serverless::LayerVersion
-    Condition: ServeChat
-    Metadata: {BuildMethod: makefile}
-    Properties:
-      LayerName: !Sub ${AWS::StackName}-tokens
-      ContentUri: layers
-      CompatibleRuntimes: [python3.13]
-      CompatibleArchitectures: [arm64, x86_64]
-      RetentionPolicy: Delete
-
-  # Records that we set aside, and batches that Lambda gave up on. Entries stay until dealt with.
-  FailureBucket:
-    Type: AWS::S3::Bucket
-    DeletionPolicy: RetainExceptOnCreate
-    UpdateReplacePolicy: Retain
-    Properties:
-      BucketEncryption:
-        ServerSideEncryptionConfiguration: [{ServerSideEncryptionByDefault: {SSEAlgorithm: AES256}}]
-      PublicAccessBlockConfiguration:
-        BlockPublicAcls: true
-        BlockPublicPolicy: true
-        IgnorePublicAcls: true
-        RestrictPublicBuckets: true
-
-  WriteLogs:
-    Type: AWS::IAM::ManagedPolicy
-    Properties:
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - Effect: Allow
-            Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
-            Resource: !Sub arn:${AWS::Partition}:logs:${AWS::Region}:${AWS::AccountId}:log-group:/aws/lambda/${AWS::StackName}-*
-
-  WriteFailures:
-    Type: AWS::IAM::ManagedPolicy
-    Properties:
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - Effect: Allow
-            # Lambda's on-failure destination needs the listing. The pin guards against a
-            # deleted bucket whose name another account has taken.
-            Action: ["s3:PutObject", "s3:ListBucket"]
-            Resource: [!GetAtt FailureBucket.Arn, !Sub "${FailureBucket.Arn}/*"]
-            Condition: {StringEquals: {"s3:ResourceAccount": !Ref AWS::AccountId}}
-
-  # An erasure takes the person's records out of the failures.
-  ScrubFailures:
-    Type: AWS::IAM::ManagedPolicy
-    Properties:
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - Effect: Allow
-            Action: ["s3:GetObject", "s3:DeleteObject"]
-            Resource: !Sub ${FailureBucket.Arn}/*
-
-  WriteEvents:
-    Type: AWS::IAM::ManagedPolicy
-    Condition: PublishEvents
-    Properties:
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - Effect: Allow
-            Action: ["events:PutEvents"]
-            Resource: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/${EventBusName}
-
-  UseTableKeys:
-    Type: AWS::IAM::ManagedPolicy
-    Condition: HasTableKeys
-    Properties:
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - Effect: Allow
-            Action: ["kms:Decrypt"]
-            Resource: !Split [",", !Ref TableKeyArns]
-            Condition: {StringLike: {"kms:ViaService": "dynamodb.*.amazonaws.com"}}
-
-  # ---- Rentals -----------------------------------------------------------------------------------
-
-  # Tenants, properties and payments, laid out as tenant-service lays them out.
-  TenantsTable:
-    Type: AWS::DynamoDB::Table
-    Condition: CreateTenants
-    DeletionPolicy: RetainExceptOnCreate
-    UpdateReplacePolicy: Retain
-    Properties:
-      BillingMode: PAY_PER_REQUEST
-      SSESpecification: {SSEEnabled: true}
-      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
-      StreamSpecification: {StreamViewType: NEW_AND_OLD_IMAGES}
-      AttributeDefinitions:
-        - {AttributeName: PK, AttributeType: S}
-        - {AttributeName: SK, AttributeType: S}
-        - {AttributeName: GSI1PK, AttributeType: S}
-        - {AttributeName: GSI2PK, AttributeType: S}
-      KeySchema: [{AttributeName: PK, KeyType: HASH}, {AttributeName: SK, KeyType: RANGE}]
-      GlobalSecondaryIndexes:
-        - IndexName: GSI1
-          KeySchema: [{AttributeName: GSI1PK, KeyType: HASH}]
-          Projection: {ProjectionType: ALL}
-        - IndexName: GSI2
-          KeySchema: [{AttributeName: GSI2PK, KeyType: HASH}]
-          Projection: {ProjectionType: ALL}
-
-  # The facts that each tenant's and property's status is decided from.
-  LedgerTable:
-    Type: AWS::DynamoDB::Table
-    Condition: CreateLedger
-    DeletionPolicy: RetainExceptOnCreate
-    UpdateReplacePolicy: Retain
-    Properties:
-      BillingMode: PAY_PER_REQUEST
-      SSESpecification: {SSEEnabled: true}
-      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
-      AttributeDefinitions:
-        - {AttributeName: PK, AttributeType: S}
-        - {AttributeName: SK, AttributeType: S}
-        - {AttributeName: flagged, AttributeType: S}
-      KeySchema: [{AttributeName: PK, KeyType: HASH}, {AttributeName: SK, KeyType: RANGE}]
-      GlobalSecondaryIndexes:
-        - IndexName: Flagged
-          KeySchema: [{AttributeName: flagged, KeyType: HASH}]
-          Projection: {ProjectionType: ALL}
-
-  UpdatePropertyStatus:
-    Type: AWS::Serverless::Function
-    Condition: Rentals
-    Properties:
-      Description: Keeps a property NotAvailable while a lease holds.
-      FunctionName: !Sub ${AWS::StackName}-UpdatePropertyStatus
-      CodeUri: functions/update_property_status
-      Role: !GetAtt UpdatePropertyStatusRole.Arn
-      LoggingConfig: {LogGroup: !Ref UpdatePropertyStatusLogs}
-      Environment:
-        Variables:
-          TENANTS_TABLE: !If [CreateTenants, !Ref TenantsTable, !Ref ExistingTenantsTable]
-          LEDGER_TABLE: !If [CreateLedger, !Ref LedgerTable, !Ref ExistingLedgerTable]
-          TIME_ZONE: !Ref TimeZone
-          GRACE_DAYS: !Ref GraceDays
-          ADOPTED_AT: !Ref AdoptedAt
-          PAID_STATUSES: !Ref PaidStatuses
-          REMINDER_DAYS: !Sub "${ReminderDays},"
-          OVERDUE_DAYS: !Sub "${OverdueDays},"
-          EVENT_BUS_NAME: !Ref EventBusName
-      Events:
-        Stream:
-          Type: DynamoDB
-          Properties:
-            Stream: !If [CreateTenants, !GetAtt TenantsTable.StreamArn, !Ref ExistingTenantsStreamArn]
-            StartingPosition: TRIM_HORIZON
-            BatchSize: 100
-            FunctionResponseTypes: [ReportBatchItemFailures]
-            BisectBatchOnFunctionError: true
-            MaximumRetryAttempts: 10000
-            DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
-            FilterCriteria:
-              Filters:
-                - Pattern: '{"dynamodb":{"Keys":{"SK":{"S":[{"prefix":"payment#id="},{"prefix":"lease#id="},{"prefix":"charge#id="}]}}}}'
-                - Pattern: '{"dynamodb":{"NewImage":{"Type":{"S":["Payment"]}}}}'
-                - Pattern: '{"dynamodb":{"OldImage":{"Type":{"S":["Payment"]}}}}'
-                # The app's edits of a status. The records of our own patches cost no request.
-                - Pattern: '{"dynamodb":{"Keys":{"SK":{"S":[{"prefix":"profile#id="},{"prefix":"property#id="}]}}}}'
-
-  UpdatePropertyStatusRole:
-    Type: AWS::IAM::Role
-    Condition: Rentals
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-        - !Ref WriteFailures
-        - !If [HasTableKeys, !Ref UseTableKeys, !Ref AWS::NoValue]
-        - !If [PublishEvents, !Ref WriteEvents, !Ref AWS::NoValue]
-      Policies:
-        - PolicyName: work
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator", "dynamodb:ListStreams"]
-                Resource: !If [CreateTenants, !GetAtt TenantsTable.StreamArn, !Ref ExistingTenantsStreamArn]
-              - Effect: Allow
-                Action: ["dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:Scan", "dynamodb:PartiQLUpdate"]
-                Resource: !If [CreateTenants, !GetAtt TenantsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTenantsTable}"]
-              - Effect: Allow
-                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:DeleteItem"]
-                Resource: !If [CreateLedger, !GetAtt LedgerTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingLedgerTable}"]
-
-  UpdatePropertyStatusLogs:
-    Type: AWS::Logs::LogGroup
-    Condition: Rentals
-    Properties:
-      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-UpdatePropertyStatus
-      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
-
-  UpdateTenantStatus:
-    Type: AWS::Serverless::Function
-    Condition: Rentals
-    Properties:
-      Description: Keeps a tenant's status and notifyOn, and queues receipts.
-      FunctionName: !Sub ${AWS::StackName}-UpdateTenantStatus
-      CodeUri: functions/update_tenant_status
-      Role: !GetAtt UpdateTenantStatusRole.Arn
-      LoggingConfig: {LogGroup: !Ref UpdateTenantStatusLogs}
-      Environment:
-        Variables:
-          TENANTS_TABLE: !If [CreateTenants, !Ref TenantsTable, !Ref ExistingTenantsTable]
-          LEDGER_TABLE: !If [CreateLedger, !Ref LedgerTable, !Ref ExistingLedgerTable]
-          TIME_ZONE: !Ref TimeZone
-          GRACE_DAYS: !Ref GraceDays
-          ADOPTED_AT: !Ref AdoptedAt
-          PAID_STATUSES: !Ref PaidStatuses
-          REMINDER_DAYS: !Sub "${ReminderDays},"
-          OVERDUE_DAYS: !Sub "${OverdueDays},"
-          SMS_TABLE: !If [CreateSms, !Ref SmsTable, !Ref ExistingSmsTable]
-          SMS_QUEUE: !Ref SmsQueue
-          CURRENCY: !Ref Currency
-          DATE_FORMAT: !Ref DateFormat
-          RECEIPT_TEXT: !Ref ReceiptText
-          REMINDER_TEXT: !Ref ReminderText
-          OVERDUE_TEXT: !Ref OverdueText
-          LEASE_RECEIPT_TEXT: !Ref LeaseReceiptText
-          LEASE_REMINDER_TEXT: !Ref LeaseReminderText
-          PLAIN_RECEIPT_TEXT: !Ref PlainReceiptText
-          DEPOSIT_TEXT: !Ref DepositText
-          EVENT_BUS_NAME: !Ref EventBusName
-      Events:
-        Stream:
-          Type: DynamoDB
-          Properties:
-            Stream: !If [CreateTenants, !GetAtt TenantsTable.StreamArn, !Ref ExistingTenantsStreamArn]
-            StartingPosition: TRIM_HORIZON
-            BatchSize: 100
-            FunctionResponseTypes: [ReportBatchItemFailures]
-            BisectBatchOnFunctionError: true
-            MaximumRetryAttempts: 10000
-            DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
-            FilterCriteria:
-              Filters:
-                - Pattern: '{"dynamodb":{"Keys":{"SK":{"S":[{"prefix":"payment#id="},{"prefix":"lease#id="},{"prefix":"charge#id="}]}}}}'
-                - Pattern: '{"dynamodb":{"NewImage":{"Type":{"S":["Payment"]}}}}'
-                - Pattern: '{"dynamodb":{"OldImage":{"Type":{"S":["Payment"]}}}}'
-                # The app's edits of a status. The records of our own patches cost no request.
-                - Pattern: '{"dynamodb":{"Keys":{"SK":{"S":[{"prefix":"profile#id="},{"prefix":"property#id="}]}}}}'
-
-  UpdateTenantStatusRole:
-    Type: AWS::IAM::Role
-    Condition: Rentals
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-        - !Ref WriteFailures
-        - !If [HasTableKeys, !Ref UseTableKeys, !Ref AWS::NoValue]
-        - !If [PublishEvents, !Ref WriteEvents, !Ref AWS::NoValue]
-      Policies:
-        - PolicyName: work
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator", "dynamodb:ListStreams"]
-                Resource: !If [CreateTenants, !GetAtt TenantsTable.StreamArn, !Ref ExistingTenantsStreamArn]
-              - Effect: Allow
-                Action: ["dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:Scan", "dynamodb:PartiQLUpdate"]
-                Resource: !If [CreateTenants, !GetAtt TenantsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTenantsTable}"]
-              - Effect: Allow
-                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:DeleteItem"]
-                Resource: !If [CreateLedger, !GetAtt LedgerTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingLedgerTable}"]
-              - Effect: Allow
-                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:UpdateItem", "dynamodb:PartiQLInsert"]
-                Resource: !If [CreateSms, !GetAtt SmsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingSmsTable}"]
-              - Effect: Allow
-                Action: ["dynamodb:Query"]
-                Resource: !Sub ["arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/ByTenant", {Name: !If [CreateSms, !Ref SmsTable, !Ref ExistingSmsTable]}]
-              - Effect: Allow
-                Action: ["sqs:SendMessage"]
-                Resource: !GetAtt SmsQueue.Arn
-
-  UpdateTenantStatusLogs:
-    Type: AWS::Logs::LogGroup
-    Condition: Rentals
-    Properties:
-      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-UpdateTenantStatus
-      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
-
-  SendPaymentReminder:
-    Type: AWS::Serverless::Function
-    Condition: Rentals
-    Properties:
-      Description: Queues the reminders and overdue texts that are due, and ends leases.
-      FunctionName: !Sub ${AWS::StackName}-SendPaymentReminder
-      CodeUri: functions/send_payment_reminder
-      Role: !GetAtt SendPaymentReminderRole.Arn
-      LoggingConfig: {LogGroup: !Ref SendPaymentReminderLogs}
-      Timeout: 600
-      # While SQS is down, a run hands over to itself for up to a day. Lambda's loop detection
-      # would cut that off after 16 links.
-      RecursiveLoop: Allow
-      EventInvokeConfig:
-        MaximumRetryAttempts: 2
-        DestinationConfig: {OnFailure: {Type: SQS, Destination: !GetAtt ReminderQueue.Arn}}
-      Environment:
-        Variables:
-          TENANTS_TABLE: !If [CreateTenants, !Ref TenantsTable, !Ref ExistingTenantsTable]
-          LEDGER_TABLE: !If [CreateLedger, !Ref LedgerTable, !Ref ExistingLedgerTable]
-          TIME_ZONE: !Ref TimeZone
-          GRACE_DAYS: !Ref GraceDays
-          ADOPTED_AT: !Ref AdoptedAt
-          PAID_STATUSES: !Ref PaidStatuses
-          SMS_TABLE: !If [CreateSms, !Ref SmsTable, !Ref ExistingSmsTable]
-          SMS_QUEUE: !Ref SmsQueue
-          REMINDER_QUEUE: !Ref ReminderQueue
-          CURRENCY: !Ref Currency
-          DATE_FORMAT: !Ref DateFormat
-          RECEIPT_TEXT: !Ref ReceiptText
-          REMINDER_TEXT: !Ref ReminderText
-          OVERDUE_TEXT: !Ref OverdueText
-          LEASE_RECEIPT_TEXT: !Ref LeaseReceiptText
-          LEASE_REMINDER_TEXT: !Ref LeaseReminderText
-          PLAIN_RECEIPT_TEXT: !Ref PlainReceiptText
-          DEPOSIT_TEXT: !Ref DepositText
-          REMINDER_DAYS: !Sub "${ReminderDays},"
-          OVERDUE_DAYS: !Sub "${OverdueDays},"
-          ALLOW_FUTURE_RUNS: !Ref AllowFutureRuns
-          EVENT_BUS_NAME: !Ref EventBusName
-      Events:
-        Schedule:
-          Type: ScheduleV2
-          Properties:
-            Name: !Sub ${AWS::StackName}-reminders
-            ScheduleExpression: !Ref ReminderSchedule
-            ScheduleExpressionTimezone: !Ref TimeZone
-            Input: '{"time": "<aws.scheduler.scheduled-time>"}'
-            RetryPolicy: {MaximumEventAgeInSeconds: 86400, MaximumRetryAttempts: 185}
-            DeadLetterConfig: {Arn: !GetAtt ReminderQueue.Arn}
-        Queue:
-          Type: SQS
-          Properties:
-            Queue: !GetAtt ReminderQueue.Arn
-            BatchSize: 1
-            FunctionResponseTypes: [ReportBatchItemFailures]
-
-  SendPaymentReminderRole:
-    Type: AWS::IAM::Role
-    Condition: Rentals
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-        - !Ref WriteFailures
-        - !If [HasTableKeys, !Ref UseTableKeys, !Ref AWS::NoValue]
-        - !If [PublishEvents, !Ref WriteEvents, !Ref AWS::NoValue]
-      Policies:
-        - PolicyName: work
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: ["dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:Scan", "dynamodb:PartiQLUpdate"]
-                Resource: !If [CreateTenants, !GetAtt TenantsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTenantsTable}"]
-              - Effect: Allow
-                Action: ["dynamodb:Query"]
-                Resource: !Sub ["arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/*", {Name: !If [CreateTenants, !Ref TenantsTable, !Ref ExistingTenantsTable]}]
-              - Effect: Allow
-                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:DeleteItem"]
-                Resource: !If [CreateLedger, !GetAtt LedgerTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingLedgerTable}"]
-              - Effect: Allow
-                Action: ["dynamodb:Query"]
-                Resource: !Sub ["arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/Flagged", {Name: !If [CreateLedger, !Ref LedgerTable, !Ref ExistingLedgerTable]}]
-              - Effect: Allow
-                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:UpdateItem", "dynamodb:PartiQLInsert"]
-                Resource: !If [CreateSms, !GetAtt SmsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingSmsTable}"]
-              - Effect: Allow
-                Action: ["dynamodb:Query", "dynamodb:Scan"]
-                Resource: !Sub ["arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/ByTenant", {Name: !If [CreateSms, !Ref SmsTable, !Ref ExistingSmsTable]}]
-              - Effect: Allow
-                Action: ["dynamodb:Query"]
-                Resource: !Sub ["arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/Unsent", {Name: !If [CreateSms, !Ref SmsTable, !Ref ExistingSmsTable]}]
-              - Effect: Allow
-                Action: ["sqs:SendMessage"]
-                Resource: !GetAtt SmsQueue.Arn
-              - Effect: Allow
-                Action: ["sqs:SendMessage", "sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes", "sqs:ChangeMessageVisibility"]
-                Resource: !GetAtt ReminderQueue.Arn
-              - Effect: Allow
-                Action: ["lambda:InvokeFunction"]
-                Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-SendPaymentReminder
-
-  SendPaymentReminderLogs:
-    Type: AWS::Logs::LogGroup
-    Condition: Rentals
-    Properties:
-      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-SendPaymentReminder
-      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
-
-  # Runs of the reminder job that were cut short, or that Lambda or the schedule gave up on.
-  ReminderQueue:
-    Type: AWS::SQS::Queue
-    Condition: Rentals
-    Properties:
-      SqsManagedSseEnabled: true
-      MessageRetentionPeriod: 1150000
-      VisibilityTimeout: 3600
-      RedrivePolicy: {deadLetterTargetArn: !GetAtt ScheduleDeadLetters.Arn, maxReceiveCount: 305}
-
-  ScheduleDeadLetters:
-    Type: AWS::SQS::Queue
-    Condition: Rentals
-    Properties:
-      SqsManagedSseEnabled: true
-      MessageRetentionPeriod: 1209600
-
-  # ---- SMS ---------------------------------------------------------------------------------------
-
-  # One record per text, kept for good: it is what stops a second send.
-  SmsTable:
-    Type: AWS::DynamoDB::Table
-    Condition: CreateSms
-    DeletionPolicy: RetainExceptOnCreate
-    UpdateReplacePolicy: Retain
-    Properties:
-      BillingMode: PAY_PER_REQUEST
-      SSESpecification: {SSEEnabled: true}
-      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
-      AttributeDefinitions:
-        - {AttributeName: id, AttributeType: S}
-        - {AttributeName: unsent, AttributeType: S}
-        - {AttributeName: tenantId, AttributeType: S}
-      KeySchema: [{AttributeName: id, KeyType: HASH}]
-      GlobalSecondaryIndexes:
-        - IndexName: Unsent
-          KeySchema: [{AttributeName: unsent, KeyType: HASH}]
-          Projection: {ProjectionType: ALL}
-        - IndexName: ByTenant
-          KeySchema: [{AttributeName: tenantId, KeyType: HASH}]
-          Projection: {ProjectionType: INCLUDE, NonKeyAttributes: [queuedAt]}
-
-  SmsQueue:
-    Type: AWS::SQS::Queue
-    Condition: Rentals
-    Properties:
-      SqsManagedSseEnabled: true
-      MessageRetentionPeriod: 345600
-      VisibilityTimeout: 720
-      RedrivePolicy: {deadLetterTargetArn: !GetAtt SmsDeadLetters.Arn, maxReceiveCount: 400}
-
-  SmsDeadLetters:
-    Type: AWS::SQS::Queue
-    Condition: Rentals
-    Properties:
-      SqsManagedSseEnabled: true
-      MessageRetentionPeriod: 1209600
-
-  SendSms:
-    Type: AWS::Serverless::Function
-    Condition: Rentals
-    Properties:
-      Description: Publishes each queued text through SNS, at most once.
-      FunctionName: !Sub ${AWS::StackName}-SendSms
-      CodeUri: functions/send_sms
-      Role: !GetAtt SendSmsRole.Arn
-      LoggingConfig: {LogGroup: !Ref SendSmsLogs}
-      # A long reminder run queues texts from deep in its chain. This function passes nothing on.
-      RecursiveLoop: Allow
-      Environment:
-        Variables:
-          TENANTS_TABLE: !If [CreateTenants, !Ref TenantsTable, !Ref ExistingTenantsTable]
-          LEDGER_TABLE: !If [CreateLedger, !Ref LedgerTable, !Ref ExistingLedgerTable]
-          TIME_ZONE: !Ref TimeZone
-          GRACE_DAYS: !Ref GraceDays
-          ADOPTED_AT: !Ref AdoptedAt
-          PAID_STATUSES: !Ref PaidStatuses
-          SMS_TABLE: !If [CreateSms, !Ref SmsTable, !Ref ExistingSmsTable]
-          SMS_QUEUE: !Ref SmsQueue
-          CURRENCY: !Ref Currency
-          DATE_FORMAT: !Ref DateFormat
-          RECEIPT_TEXT: !Ref ReceiptText
-          REMINDER_TEXT: !Ref ReminderText
-          OVERDUE_TEXT: !Ref OverdueText
-          LEASE_RECEIPT_TEXT: !Ref LeaseReceiptText
-          LEASE_REMINDER_TEXT: !Ref LeaseReminderText
-          PLAIN_RECEIPT_TEXT: !Ref PlainReceiptText
-          DEPOSIT_TEXT: !Ref DepositText
-          REMINDER_DAYS: !Sub "${ReminderDays},"
-          OVERDUE_DAYS: !Sub "${OverdueDays},"
-          SMS_MODE: !Ref SmsMode
-          SENDER_ID: !Ref SenderId
-          ORIGINATION_NUMBER: !Ref OriginationNumber
-          INDIA_ENTITY_ID: !Ref IndiaEntityId
-          INDIA_TEMPLATE_IDS: !Ref IndiaTemplateIds
-          PHONE_REGION: !Ref PhoneRegion
-          SMS_PER_SECOND: !Ref SmsPerSecond
-          QUIET_HOURS: !Ref QuietHours
-      Events:
-        Queue:
-          Type: SQS
-          Properties:
-            Queue: !GetAtt SmsQueue.Arn
-            BatchSize: 10
-            FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: 2}
-
-  SendSmsRole:
-    Type: AWS::IAM::Role
-    Condition: Rentals
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-        - !Ref WriteFailures
-        - !If [HasTableKeys, !Ref UseTableKeys, !Ref AWS::NoValue]
-      Policies:
-        - PolicyName: work
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes", "sqs:ChangeMessageVisibility"]
-                Resource: !GetAtt SmsQueue.Arn
-              - Effect: Allow
-                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:PartiQLUpdate"]
-                Resource: !If [CreateSms, !GetAtt SmsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingSmsTable}"]
-              - Effect: Allow
-                Action: ["dynamodb:BatchGetItem", "dynamodb:Query"]
-                Resource: !If [CreateTenants, !GetAtt TenantsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTenantsTable}"]
-              - Effect: Allow
-                Action: ["dynamodb:BatchGetItem", "dynamodb:Query"]
-                Resource: !If [CreateLedger, !GetAtt LedgerTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingLedgerTable}"]
-              # A phone number has no ARN, so allow everything and then deny every topic.
-              - Effect: Allow
-                Action: ["sns:Publish", "sns:CheckIfPhoneNumberIsOptedOut"]
-                Resource: "*"
-              - Effect: Deny
-                Action: ["sns:Publish"]
-                Resource: !Sub arn:${AWS::Partition}:sns:*:*:*
-              # SNS makes these calls to End User Messaging in the caller's name.
-              - Effect: Allow
-                Action: ["sms-voice:SendTextMessage", "sms-voice:DescribeOptedOutNumbers"]
-                Resource: "*"
-                Condition: {StringEquals: {"aws:CalledViaLast": sns.amazonaws.com}}
-
-  SendSmsLogs:
-    Type: AWS::Logs::LogGroup
-    Condition: Rentals
-    Properties:
-      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-SendSms
-      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
-
-  # ---- Chat --------------------------------------------------------------------------------------
-
-  # Chats, members and messages.
-  ChatsTable:
-    Type: AWS::DynamoDB::Table
-    Condition: CreateChats
-    DeletionPolicy: RetainExceptOnCreate
-    UpdateReplacePolicy: Retain
-    Properties:
-      BillingMode: PAY_PER_REQUEST
-      SSESpecification: {SSEEnabled: true}
-      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
-      StreamSpecification: {StreamViewType: NEW_AND_OLD_IMAGES}
-      AttributeDefinitions:
-        - {AttributeName: PartitionKey, AttributeType: S}
-        - {AttributeName: SortKey, AttributeType: S}
-      KeySchema: [{AttributeName: PartitionKey, KeyType: HASH}, {AttributeName: SortKey, KeyType: RANGE}]
-      GlobalSecondaryIndexes:
-        - IndexName: !Ref ChatsIndex
-          KeySchema: [{AttributeName: SortKey, KeyType: HASH}, {AttributeName: PartitionKey, KeyType: RANGE}]
-          Projection: {ProjectionType: KEYS_ONLY}
-
-  # Each user's threads, and their copies of messages.
-  InboxTable:
-    Type: AWS::DynamoDB::Table
-    Condition: CreateInbox
-    DeletionPolicy: RetainExceptOnCreate
-    UpdateReplacePolicy: Retain
-    Properties:
-      BillingMode: PAY_PER_REQUEST
-      SSESpecification: {SSEEnabled: true}
-      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
-      StreamSpecification: {StreamViewType: NEW_AND_OLD_IMAGES}
-      TimeToLiveSpecification: {AttributeName: expiresAt, Enabled: true}
-      AttributeDefinitions:
-        - {AttributeName: PK, AttributeType: S}
-        - {AttributeName: SK, AttributeType: S}
-        - {AttributeName: recency, AttributeType: S}
-        - {AttributeName: unread, AttributeType: S}
-        - {AttributeName: user, AttributeType: S}
-        - {AttributeName: revisedAt, AttributeType: S}
-      KeySchema: [{AttributeName: PK, KeyType: HASH}, {AttributeName: SK, KeyType: RANGE}]
-      GlobalSecondaryIndexes:
-        - IndexName: Recent
-          KeySchema: [{AttributeName: PK, KeyType: HASH}, {AttributeName: recency, KeyType: RANGE}]
-          Projection: {ProjectionType: ALL}
-        - IndexName: Unread
-          KeySchema: [{AttributeName: PK, KeyType: HASH}, {AttributeName: unread, KeyType: RANGE}]
-          Projection: {ProjectionType: KEYS_ONLY}
-        - IndexName: Changes
-          KeySchema: [{AttributeName: user, KeyType: HASH}, {AttributeName: revisedAt, KeyType: RANGE}]
-          Projection: {ProjectionType: KEYS_ONLY}
-
-  # Each message's latest version, and who receives it.
-  DeliveriesTable:
-    Type: AWS::DynamoDB::Table
-    Condition: CreateDeliveries
-    DeletionPolicy: RetainExceptOnCreate
-    UpdateReplacePolicy: Retain
-    Properties:
-      BillingMode: PAY_PER_REQUEST
-      SSESpecification: {SSEEnabled: true}
-      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
-      TimeToLiveSpecification: {AttributeName: expiresAt, Enabled: true}
-      AttributeDefinitions:
-        - {AttributeName: PK, AttributeType: S}
-        - {AttributeName: SK, AttributeType: S}
-      KeySchema: [{AttributeName: PK, KeyType: HASH}, {AttributeName: SK, KeyType: RANGE}]
-
-  FanOutAccess:
-    Type: AWS::IAM::ManagedPolicy
-    Condition: Chat
-    Properties:
-      PolicyDocument:
-        Version: "2012-10-17"
-        Statement:
-          - Effect: Allow
-            Action: ["dynamodb:BatchGetItem", "dynamodb:Query"]
-            Resource: !If [CreateChats, !GetAtt ChatsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingChatsTable}"]
-          - Effect: Allow
-            Action: ["dynamodb:BatchGetItem"]
-            Resource: !If [CreateUsers, !GetAtt UsersTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingUsersTable}"]
-          - Effect: Allow
-            Action: ["dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PartiQLInsert", "dynamodb:PartiQLUpdate", "dynamodb:BatchWriteItem"]
-            Resource: !If [CreateInbox, !GetAtt InboxTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingInboxTable}"]
-          - Effect: Allow
-            Action: ["dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PartiQLInsert", "dynamodb:PartiQLUpdate", "dynamodb:PutItem"]
-            Resource: !If [CreateDeliveries, !GetAtt DeliveriesTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingDeliveriesTable}"]
-          # Notices for devices, to all but erased users.
-          - !If
-            - ServeChat
-            - Effect: Allow
-              Action: ["dynamodb:BatchGetItem"]
-              Resource: !If [CreateAccounts, !GetAtt AccountsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingAccountsTable}"]
-            - !Ref AWS::NoValue
-          - Effect: Allow
-            Action: ["sqs:SendMessage"]
-            Resource: !GetAtt FanOutQueue.Arn
-
-  FanOutMessage:
-    Type: AWS::Serverless::Function
-    Condition: Chat
-    Properties:
-      Description: Copies each message to its chat's members.
-      FunctionName: !Sub ${AWS::StackName}-FanOutMessage
-      CodeUri: functions/fan_out_message
-      Role: !GetAtt FanOutMessageRole.Arn
-      LoggingConfig: {LogGroup: !Ref FanOutMessageLogs}
-      MemorySize: 1024
-      Environment:
-        Variables:
-          CHATS_TABLE: !If [CreateChats, !Ref ChatsTable, !Ref ExistingChatsTable]
-          USERS_TABLE: !If [CreateUsers, !Ref UsersTable, !Ref ExistingUsersTable]
-          INBOX_TABLE: !If [CreateInbox, !Ref InboxTable, !Ref ExistingInboxTable]
-          DELIVERIES_TABLE: !If [CreateDeliveries, !Ref DeliveriesTable, !Ref ExistingDeliveriesTable]
-          FAN_OUT_QUEUE: !Ref FanOutQueue
-          EVENT_BUS_NAME: !Ref EventBusName
-          ACCOUNTS_TABLE: !If [ServeChat, !If [CreateAccounts, !Ref AccountsTable, !Ref ExistingAccountsTable], ""]
-          HAS_DEVICES: !If [ServeChat, "true", ""]
-      Events:
-        Stream:
-          Type: DynamoDB
-          Properties:
-            Stream: !If [CreateChats, !GetAtt ChatsTable.StreamArn, !Ref ExistingChatsStreamArn]
-            StartingPosition: TRIM_HORIZON
-            BatchSize: 100
-            FunctionResponseTypes: [ReportBatchItemFailures]
-            BisectBatchOnFunctionError: true
-            MaximumRetryAttempts: 10000
-            DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
-            FilterCriteria:
-              Filters:
-                - Pattern: '{"dynamodb":{"Keys":{"SortKey":{"S":[{"prefix":"message_"}]}}}}'
-                - Pattern: '{"dynamodb":{"Keys":{"SortKey":{"S":["config",{"prefix":"member_"}]}}}}'
-
-  FanOutMessageRole:
-    Type: AWS::IAM::Role
-    Condition: Chat
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-        - !Ref WriteFailures
-        - !If [HasTableKeys, !Ref UseTableKeys, !Ref AWS::NoValue]
-        - !Ref FanOutAccess
-        - !If [PublishEvents, !Ref WriteEvents, !Ref AWS::NoValue]
-      Policies:
-        - PolicyName: work
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator", "dynamodb:ListStreams"]
-                Resource: !If [CreateChats, !GetAtt ChatsTable.StreamArn, !Ref ExistingChatsStreamArn]
-
-  FanOutMessageLogs:
-    Type: AWS::Logs::LogGroup
-    Condition: Chat
-    Properties:
-      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-FanOutMessage
-      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
-
-  FanOutQueue:
-    Type: AWS::SQS::Queue
-    Condition: Chat
-    Properties:
-      SqsManagedSseEnabled: true
-      MessageRetentionPeriod: 345600
-      VisibilityTimeout: 720
-      RedrivePolicy: {deadLetterTargetArn: !GetAtt FanOutDeadLetters.Arn, maxReceiveCount: 400}
-
-  FanOutDeadLetters:
-    Type: AWS::SQS::Queue
-    Condition: Chat
-    Properties:
-      SqsManagedSseEnabled: true
-      MessageRetentionPeriod: 1209600
-
-  ContinueFanOut:
-    Type: AWS::Serverless::Function
-    Condition: Chat
-    Properties:
-      Description: Does the fan-out that is too large for the stream, a job at a time.
-      FunctionName: !Sub ${AWS::StackName}-ContinueFanOut
-      CodeUri: functions/continue_fan_out
-      Role: !GetAtt ContinueFanOutRole.Arn
-      LoggingConfig: {LogGroup: !Ref ContinueFanOutLogs}
-      MemorySize: 1024
-      Environment:
-        Variables:
-          CHATS_TABLE: !If [CreateChats, !Ref ChatsTable, !Ref ExistingChatsTable]
-          USERS_TABLE: !If [CreateUsers, !Ref UsersTable, !Ref ExistingUsersTable]
-          INBOX_TABLE: !If [CreateInbox, !Ref InboxTable, !Ref ExistingInboxTable]
-          DELIVERIES_TABLE: !If [CreateDeliveries, !Ref DeliveriesTable, !Ref ExistingDeliveriesTable]
-          FAN_OUT_QUEUE: !Ref FanOutQueue
-          EVENT_BUS_NAME: !Ref EventBusName
-          ACCOUNTS_TABLE: !If [ServeChat, !If [CreateAccounts, !Ref AccountsTable, !Ref ExistingAccountsTable], ""]
-          HAS_DEVICES: !If [ServeChat, "true", ""]
-      Events:
-        Queue:
-          Type: SQS
-          Properties:
-            Queue: !GetAtt FanOutQueue.Arn
-            BatchSize: 1
-            FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: !Ref FanOutConcurrency}
-
-  ContinueFanOutRole:
-    Type: AWS::IAM::Role
-    Condition: Chat
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-        - !Ref WriteFailures
-        - !If [HasTableKeys, !Ref UseTableKeys, !Ref AWS::NoValue]
-        - !Ref FanOutAccess
-        - !If [PublishEvents, !Ref WriteEvents, !Ref AWS::NoValue]
-      Policies:
-        - PolicyName: work
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes", "sqs:ChangeMessageVisibility"]
-                Resource: !GetAtt FanOutQueue.Arn
-              - Effect: Allow
-                Action: ["dynamodb:BatchWriteItem"]
-                Resource: !If [CreateChats, !GetAtt ChatsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingChatsTable}"]
-
-  ContinueFanOutLogs:
-    Type: AWS::Logs::LogGroup
-    Condition: Chat
-    Properties:
-      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-ContinueFanOut
-      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
-
-  EmptyClearedThread:
-    Type: AWS::Serverless::Function
-    Condition: Chat
-    Properties:
-      Description: Removes the words of the copies that a user has cleared.
-      FunctionName: !Sub ${AWS::StackName}-EmptyClearedThread
-      CodeUri: functions/empty_cleared_thread
-      Role: !GetAtt EmptyClearedThreadRole.Arn
-      LoggingConfig: {LogGroup: !Ref EmptyClearedThreadLogs}
-      Environment:
-        Variables:
-          INBOX_TABLE: !If [CreateInbox, !Ref InboxTable, !Ref ExistingInboxTable]
-          FAN_OUT_QUEUE: !Ref FanOutQueue
-      Events:
-        Stream:
-          Type: DynamoDB
-          Properties:
-            Stream: !If [CreateInbox, !GetAtt InboxTable.StreamArn, !Ref ExistingInboxStreamArn]
-            StartingPosition: TRIM_HORIZON
-            BatchSize: 100
-            FunctionResponseTypes: [ReportBatchItemFailures]
-            BisectBatchOnFunctionError: true
-            MaximumRetryAttempts: 10000
-            DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
-            FilterCriteria:
-              Filters:
-                # Only a cleared thread's `latest` ends so.
-                - Pattern: '{"eventName":["INSERT","MODIFY"],"dynamodb":{"Keys":{"PK":{"S":[{"prefix":"inbox#"}]}},"NewImage":{"latest":{"S":[{"suffix":" ~"}]}}}}'
-
-  EmptyClearedThreadRole:
-    Type: AWS::IAM::Role
-    Condition: Chat
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-        - !Ref WriteFailures
-        - !If [HasTableKeys, !Ref UseTableKeys, !Ref AWS::NoValue]
-      Policies:
-        - PolicyName: work
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator", "dynamodb:ListStreams"]
-                Resource: !If [CreateInbox, !GetAtt InboxTable.StreamArn, !Ref ExistingInboxStreamArn]
-              - Effect: Allow
-                Action: ["dynamodb:Query", "dynamodb:PartiQLInsert", "dynamodb:PartiQLUpdate"]
-                Resource: !If [CreateInbox, !GetAtt InboxTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingInboxTable}"]
-              - Effect: Allow
-                Action: ["sqs:SendMessage"]
-                Resource: !GetAtt FanOutQueue.Arn
-
-  EmptyClearedThreadLogs:
-    Type: AWS::Logs::LogGroup
-    Condition: Chat
-    Properties:
-      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-EmptyClearedThread
-      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
-
-  # ---- Trips -------------------------------------------------------------------------------------
-
-  # Trips, their entries, and each collaborator's copy of a trip.
-  TripsTable:
-    Type: AWS::DynamoDB::Table
-    Condition: CreateTrips
-    DeletionPolicy: RetainExceptOnCreate
-    UpdateReplacePolicy: Retain
-    Properties:
-      BillingMode: PAY_PER_REQUEST
-      SSESpecification: {SSEEnabled: true}
-      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
-      StreamSpecification: {StreamViewType: NEW_AND_OLD_IMAGES}
-      AttributeDefinitions:
-        - {AttributeName: PK, AttributeType: S}
-        - {AttributeName: SK, AttributeType: S}
-      KeySchema: [{AttributeName: PK, KeyType: HASH}, {AttributeName: SK, KeyType: RANGE}]
-
-  PropagateTrip:
-    Type: AWS::Serverless::Function
-    Condition: Trips
-    Properties:
-      Description: Carries a trip's changes to its collaborators, and cascades its deletion.
-      FunctionName: !Sub ${AWS::StackName}-PropagateTrip
-      CodeUri: functions/propagate_trip
-      Role: !GetAtt PropagateTripRole.Arn
-      LoggingConfig: {LogGroup: !Ref PropagateTripLogs}
-      Environment:
-        Variables:
-          TRIPS_TABLE: !If [CreateTrips, !Ref TripsTable, !Ref ExistingTripsTable]
-      Events:
-        Stream:
-          Type: DynamoDB
-          Properties:
-            Stream: !If [CreateTrips, !GetAtt TripsTable.StreamArn, !Ref ExistingTripsStreamArn]
-            StartingPosition: TRIM_HORIZON
-            BatchSize: 100
-            FunctionResponseTypes: [ReportBatchItemFailures]
-            BisectBatchOnFunctionError: true
-            MaximumRetryAttempts: 10000
-            DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
-            FilterCriteria:
-              Filters:
-                - Pattern: '{"dynamodb":{"Keys":{"SK":{"S":["config"]}}}}'
-
-  PropagateTripRole:
-    Type: AWS::IAM::Role
-    Condition: Trips
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-        - !Ref WriteFailures
-        - !If [HasTableKeys, !Ref UseTableKeys, !Ref AWS::NoValue]
-      Policies:
-        - PolicyName: work
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator", "dynamodb:ListStreams"]
-                Resource: !If [CreateTrips, !GetAtt TripsTable.StreamArn, !Ref ExistingTripsStreamArn]
-              - Effect: Allow
-                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:PartiQLUpdate", "dynamodb:DeleteItem", "dynamodb:BatchWriteItem", "dynamodb:ConditionCheckItem"]
-                Resource: !If [CreateTrips, !GetAtt TripsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTripsTable}"]
-
-  PropagateTripLogs:
-    Type: AWS::Logs::LogGroup
-    Condition: Trips
-    Properties:
-      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-PropagateTrip
-      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
-
-  # ---- People, for chat and trips ----------------------------------------------------------------
-
-  # Profiles, friendships and blocks.
-  UsersTable:
-    Type: AWS::DynamoDB::Table
-    Condition: CreateUsers
-    DeletionPolicy: RetainExceptOnCreate
-    UpdateReplacePolicy: Retain
-    Properties:
-      BillingMode: PAY_PER_REQUEST
-      SSESpecification: {SSEEnabled: true}
-      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
-      AttributeDefinitions:
-        - {AttributeName: PartitionKey, AttributeType: S}
-        - {AttributeName: SortKey, AttributeType: S}
-      KeySchema: [{AttributeName: PartitionKey, KeyType: HASH}, {AttributeName: SortKey, KeyType: RANGE}]
-      GlobalSecondaryIndexes:
-        - IndexName: !Ref UsersIndex
-          KeySchema: [{AttributeName: SortKey, KeyType: HASH}, {AttributeName: PartitionKey, KeyType: RANGE}]
-          Projection: {ProjectionType: KEYS_ONLY}
-
-  # Usernames' owners, friend requests, stories and open sockets. It outlasts turning the API off.
-  AccountsTable:
-    Type: AWS::DynamoDB::Table
-    Condition: CreateAccounts
-    DeletionPolicy: RetainExceptOnCreate
-    UpdateReplacePolicy: Retain
-    Properties:
-      BillingMode: PAY_PER_REQUEST
-      SSESpecification: {SSEEnabled: true}
-      PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
-      StreamSpecification: {StreamViewType: NEW_AND_OLD_IMAGES}
-      TimeToLiveSpecification: {AttributeName: expiresAt, Enabled: true}
-      AttributeDefinitions:
-        - {AttributeName: PK, AttributeType: S}
-        - {AttributeName: SK, AttributeType: S}
-      KeySchema: [{AttributeName: PK, KeyType: HASH}, {AttributeName: SK, KeyType: RANGE}]
-
-  EraseQueue:
-    Type: AWS::SQS::Queue
-    Condition: People
-    Properties:
-      SqsManagedSseEnabled: true
-      MessageRetentionPeriod: 345600
-      VisibilityTimeout: 720
-      RedrivePolicy: {deadLetterTargetArn: !GetAtt EraseDeadLetters.Arn, maxReceiveCount: 400}
-
-  EraseDeadLetters:
-    Type: AWS::SQS::Queue
-    Condition: People
-    Properties:
-      SqsManagedSseEnabled: true
-      MessageRetentionPeriod: 1209600
-
-  EraseAccount:
-    Type: AWS::Serverless::Function
-    Condition: People
-    Properties:
-      Description: Erases an account, a step at a time, and tells devices of a changed profile.
-      FunctionName: !Sub ${AWS::StackName}-EraseAccount
-      CodeUri: functions/erase_account
-      Role: !GetAtt EraseAccountRole.Arn
-      LoggingConfig: {LogGroup: !Ref EraseAccountLogs}
-      # Each step queues the next, and the steps are finite.
-      RecursiveLoop: Allow
-      Environment:
-        Variables:
-          ENABLE_CHAT: !Ref EnableChat
-          ENABLE_TRIPS: !Ref EnableTrips
-          ACCOUNTS_TABLE: !If [CreateAccounts, !Ref AccountsTable, !Ref ExistingAccountsTable]
-          USERS_TABLE: !If [CreateUsers, !Ref UsersTable, !Ref ExistingUsersTable]
-          USERS_INDEX: !Ref UsersIndex
-          CHATS_TABLE: !If [Chat, !If [CreateChats, !Ref ChatsTable, !Ref ExistingChatsTable], ""]
-          CHATS_INDEX: !Ref ChatsIndex
-          INBOX_TABLE: !If [Chat, !If [CreateInbox, !Ref InboxTable, !Ref ExistingInboxTable], ""]
-          DELIVERIES_TABLE: !If [Chat, !If [CreateDeliveries, !Ref DeliveriesTable, !Ref ExistingDeliveriesTable], ""]
-          TRIPS_TABLE: !If [Trips, !If [CreateTrips, !Ref TripsTable, !Ref ExistingTripsTable], ""]
-          FAN_OUT_QUEUE: !If [Chat, !Ref FanOutQueue, ""]
-          ERASE_QUEUE: !Ref EraseQueue
-      Events:
-        Queue:
-          Type: SQS
-          Properties:
-            Queue: !GetAtt EraseQueue.Arn
-            BatchSize: 1
-            FunctionResponseTypes: [ReportBatchItemFailures]
-            ScalingConfig: {MaximumConcurrency: 2}
-
-  EraseAccountRole:
-    Type: AWS::IAM::Role
-    Condition: People
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-        - !Ref WriteFailures
-        - !If [HasTableKeys, !Ref UseTableKeys, !Ref AWS::NoValue]
-        - !Ref ScrubFailures
-      Policies:
-        - PolicyName: work
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: ["sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:GetQueueAttributes", "sqs:ChangeMessageVisibility", "sqs:SendMessage"]
-                Resource: !GetAtt EraseQueue.Arn
-              - Effect: Allow
-                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:Scan", "dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem", "dynamodb:BatchWriteItem"]
-                Resource: !If [CreateAccounts, !GetAtt AccountsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingAccountsTable}"]
-              - Effect: Allow
-                Action: ["dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:BatchWriteItem"]
-                Resource: !If [CreateUsers, !GetAtt UsersTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingUsersTable}"]
-              - Effect: Allow
-                Action: ["dynamodb:Query"]
-                Resource: !Sub ["arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/${UsersIndex}", {Name: !If [CreateUsers, !Ref UsersTable, !Ref ExistingUsersTable]}]
-              - !If
-                - Chat
-                - Effect: Allow
-                  Action: ["dynamodb:GetItem", "dynamodb:Query", "dynamodb:BatchWriteItem", "dynamodb:BatchGetItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem"]
-                  Resource: !If [CreateChats, !GetAtt ChatsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingChatsTable}"]
-                - !Ref AWS::NoValue
-              - !If
-                - Chat
-                - Effect: Allow
-                  Action: ["dynamodb:Query"]
-                  Resource: !Sub ["arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/${ChatsIndex}", {Name: !If [CreateChats, !Ref ChatsTable, !Ref ExistingChatsTable]}]
-                - !Ref AWS::NoValue
-              - !If
-                - Chat
-                - Effect: Allow
-                  Action: ["dynamodb:Query", "dynamodb:BatchWriteItem", "dynamodb:PutItem"]
-                  Resource: !If [CreateInbox, !GetAtt InboxTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingInboxTable}"]
-                - !Ref AWS::NoValue
-              - !If
-                - Chat
-                - Effect: Allow
-                  Action: ["sqs:SendMessage"]
-                  Resource: !GetAtt FanOutQueue.Arn
-                - !Ref AWS::NoValue
-              - !If
-                - Chat
-                - Effect: Allow
-                  Action: ["dynamodb:UpdateItem", "dynamodb:BatchGetItem", "dynamodb:PutItem"]
-                  Resource: !If [CreateDeliveries, !GetAtt DeliveriesTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingDeliveriesTable}"]
-                - !Ref AWS::NoValue
-              - !If
-                - Trips
-                - Effect: Allow
-                  Action: ["dynamodb:GetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem", "dynamodb:BatchWriteItem"]
-                  Resource: !If [CreateTrips, !GetAtt TripsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTripsTable}"]
-                - !Ref AWS::NoValue
-
-  EraseAccountLogs:
-    Type: AWS::Logs::LogGroup
-    Condition: People
-    Properties:
-      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-EraseAccount
-      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
-
-  # ---- HTTP API ----------------------------------------------------------------------------------
-
-  UserPool:
-    Type: AWS::Cognito::UserPool
-    Condition: CreateUserPool
-    DeletionPolicy: RetainExceptOnCreate
-    UpdateReplacePolicy: Retain
-    Properties:
-      UserPoolName: !Ref AWS::StackName
-      AdminCreateUserConfig: {AllowAdminCreateUserOnly: true}
-      UsernameConfiguration: {CaseSensitive: false}
-
-  UserPoolClient:
-    Type: AWS::Cognito::UserPoolClient
-    Condition: CreateUserPool
-    DeletionPolicy: RetainExceptOnCreate
-    UpdateReplacePolicy: Retain
-    Properties:
-      UserPoolId: !Ref UserPool
-      ExplicitAuthFlows: [ALLOW_USER_SRP_AUTH, ALLOW_ADMIN_USER_PASSWORD_AUTH, ALLOW_REFRESH_TOKEN_AUTH]
-      PreventUserExistenceErrors: ENABLED
-
-  HttpApi:
-    Type: AWS::ApiGatewayV2::Api
-    Condition: ServeApi
-    Properties:
-      Name: !Ref AWS::StackName
-      ProtocolType: HTTP
-      CorsConfiguration: !If
-        - AllowCors
-        - AllowOrigins: !Split [",", !Ref CorsOrigins]
-          AllowMethods: [GET, POST, PUT, DELETE]
-          AllowHeaders: [authorization, content-type, idempotency-key, if-match, if-none-match]
-          ExposeHeaders: [etag]
-          MaxAge: 3600
-        - !Ref AWS::NoValue
-
-  HttpStage:
-    Type: AWS::ApiGatewayV2::Stage
-    Condition: ServeApi
-    Properties:
-      ApiId: !Ref HttpApi
-      StageName: $default
-      AutoDeploy: true
-      DefaultRouteSettings: {ThrottlingRateLimit: !Ref ApiRateLimit, ThrottlingBurstLimit: !Ref ApiBurstLimit}
-
-  HttpAuthorizer:
-    Type: AWS::ApiGatewayV2::Authorizer
-    Condition: ServeApi
-    Properties:
-      ApiId: !Ref HttpApi
-      Name: jwt
-      AuthorizerType: JWT
-      IdentitySource: [$request.header.Authorization]
-      JwtConfiguration:
-        Issuer: !If [UseCognito, !Sub ["https://cognito-idp.${AWS::Region}.amazonaws.com/${Pool}", {Pool: !If [CreateUserPool, !Ref UserPool, !Ref ExistingUserPoolId]}], !Ref JwtIssuer]
-        Audience: [!If [UseCognito, !If [CreateUserPool, !Ref UserPoolClient, !Ref ExistingUserPoolClientId], !Ref JwtAudience]]
-
-  HttpIntegration:
-    Type: AWS::ApiGatewayV2::Integration
-    Condition: ServeApi
-    Properties:
-      ApiId: !Ref HttpApi
-      IntegrationType: AWS_PROXY
-      IntegrationUri: !GetAtt Api.Arn
-      PayloadFormatVersion: "2.0"
-
-  # One route for each method. ANY would also put browsers' preflight requests behind the token.
-  HttpGetRoute:
-    Type: AWS::ApiGatewayV2::Route
-    Condition: ServeApi
-    Properties:
-      ApiId: !Ref HttpApi
-      RouteKey: GET /{proxy+}
-      AuthorizationType: JWT
-      AuthorizerId: !Ref HttpAuthorizer
-      Target: !Sub integrations/${HttpIntegration}
-
-  HttpPostRoute:
-    Type: AWS::ApiGatewayV2::Route
-    Condition: ServeApi
-    Properties:
-      ApiId: !Ref HttpApi
-      RouteKey: POST /{proxy+}
-      AuthorizationType: JWT
-      AuthorizerId: !Ref HttpAuthorizer
-      Target: !Sub integrations/${HttpIntegration}
-
-  HttpPutRoute:
-    Type: AWS::ApiGatewayV2::Route
-    Condition: ServeApi
-    Properties:
-      ApiId: !Ref HttpApi
-      RouteKey: PUT /{proxy+}
-      AuthorizationType: JWT
-      AuthorizerId: !Ref HttpAuthorizer
-      Target: !Sub integrations/${HttpIntegration}
-
-  HttpDeleteRoute:
-    Type: AWS::ApiGatewayV2::Route
-    Condition: ServeApi
-    Properties:
-      ApiId: !Ref HttpApi
-      RouteKey: DELETE /{proxy+}
-      AuthorizationType: JWT
-      AuthorizerId: !Ref HttpAuthorizer
-      Target: !Sub integrations/${HttpIntegration}
-
-  Api:
-    Type: AWS::Serverless::Function
-    Condition: ServeApi
-    Properties:
-      Description: Serves every route of the HTTP API.
-      FunctionName: !Sub ${AWS::StackName}-Api
-      CodeUri: functions/api
-      Role: !GetAtt ApiRole.Arn
-      LoggingConfig: {LogGroup: !Ref ApiLogs}
-      MemorySize: 1024
-      Timeout: 29
-      Environment:
-        Variables:
-          ENABLE_CHAT: !Ref EnableChat
-          ENABLE_TRIPS: !Ref EnableTrips
-          ACCOUNTS_TABLE: !If [CreateAccounts, !Ref AccountsTable, !Ref ExistingAccountsTable]
-          USERS_TABLE: !If [CreateUsers, !Ref UsersTable, !Ref ExistingUsersTable]
-          USERS_INDEX: !Ref UsersIndex
-          CHATS_TABLE: !If [Chat, !If [CreateChats, !Ref ChatsTable, !Ref ExistingChatsTable], ""]
-          CHATS_INDEX: !Ref ChatsIndex
-          INBOX_TABLE: !If [Chat, !If [CreateInbox, !Ref InboxTable, !Ref ExistingInboxTable], ""]
-          DELIVERIES_TABLE: !If [Chat, !If [CreateDeliveries, !Ref DeliveriesTable, !Ref ExistingDeliveriesTable], ""]
-          TRIPS_TABLE: !If [Trips, !If [CreateTrips, !Ref TripsTable, !Ref ExistingTripsTable], ""]
-          ERASE_QUEUE: !Ref EraseQueue
-          PROFILE_FIELDS: !If [CreateUsers, "*,", !Sub "${ProfileFields},"]
-
-  ApiRole:
-    Type: AWS::IAM::Role
-    Condition: ServeApi
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-        - !If [HasTableKeys, !Ref UseTableKeys, !Ref AWS::NoValue]
-      Policies:
-        - PolicyName: work
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem", "dynamodb:ConditionCheckItem"]
-                Resource: !If [CreateAccounts, !GetAtt AccountsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingAccountsTable}"]
-              - Effect: Allow
-                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem", "dynamodb:ConditionCheckItem"]
-                Resource: !If [CreateUsers, !GetAtt UsersTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingUsersTable}"]
-              - Effect: Allow
-                Action: ["dynamodb:Query"]
-                Resource: !Sub ["arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/${UsersIndex}", {Name: !If [CreateUsers, !Ref UsersTable, !Ref ExistingUsersTable]}]
-              - !If
-                - Chat
-                - Effect: Allow
-                  Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem", "dynamodb:PartiQLInsert", "dynamodb:ConditionCheckItem"]
-                  Resource: !If [CreateChats, !GetAtt ChatsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingChatsTable}"]
-                - !Ref AWS::NoValue
-              - !If
-                - Chat
-                - Effect: Allow
-                  Action: ["dynamodb:Query"]
-                  Resource: !Sub ["arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/${ChatsIndex}", {Name: !If [CreateChats, !Ref ChatsTable, !Ref ExistingChatsTable]}]
-                - !Ref AWS::NoValue
-              - !If
-                - Chat
-                - Effect: Allow
-                  Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query", "dynamodb:UpdateItem", "dynamodb:PutItem"]
-                  Resource: !If [CreateInbox, !GetAtt InboxTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingInboxTable}"]
-                - !Ref AWS::NoValue
-              - !If
-                - Chat
-                - Effect: Allow
-                  Action: ["dynamodb:Query"]
-                  Resource: !Sub ["arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${Name}/index/*", {Name: !If [CreateInbox, !Ref InboxTable, !Ref ExistingInboxTable]}]
-                - !Ref AWS::NoValue
-              - !If
-                - Chat
-                - Effect: Allow
-                  Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:PartiQLInsert", "dynamodb:PartiQLUpdate", "dynamodb:PutItem"]
-                  Resource: !If [CreateDeliveries, !GetAtt DeliveriesTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingDeliveriesTable}"]
-                - !Ref AWS::NoValue
-              - !If
-                - Trips
-                - Effect: Allow
-                  Action: ["dynamodb:GetItem", "dynamodb:Query", "dynamodb:PutItem", "dynamodb:UpdateItem", "dynamodb:DeleteItem", "dynamodb:ConditionCheckItem"]
-                  Resource: !If [CreateTrips, !GetAtt TripsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTripsTable}"]
-                - !Ref AWS::NoValue
-              - Effect: Allow
-                Action: ["sqs:SendMessage"]
-                Resource: !GetAtt EraseQueue.Arn
-
-  ApiLogs:
-    Type: AWS::Logs::LogGroup
-    Condition: ServeApi
-    Properties:
-      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-Api
-      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
-
-  ApiPermission:
-    Type: AWS::Lambda::Permission
-    Condition: ServeApi
-    Properties:
-      Action: lambda:InvokeFunction
-      FunctionName: !Ref Api
-      Principal: apigateway.amazonaws.com
-      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${HttpApi}/*
-
-  FanOutStory:
-    Type: AWS::Serverless::Function
-    Condition: ServeChat
-    Properties:
-      Description: Copies each story to its author's friends, and takes a deleted one back.
-      FunctionName: !Sub ${AWS::StackName}-FanOutStory
-      CodeUri: functions/fan_out_story
-      Role: !GetAtt FanOutStoryRole.Arn
-      LoggingConfig: {LogGroup: !Ref FanOutStoryLogs}
-      Environment:
-        Variables:
-          ACCOUNTS_TABLE: !If [CreateAccounts, !Ref AccountsTable, !Ref ExistingAccountsTable]
-          USERS_TABLE: !If [CreateUsers, !Ref UsersTable, !Ref ExistingUsersTable]
-          INBOX_TABLE: !If [CreateInbox, !Ref InboxTable, !Ref ExistingInboxTable]
-      Events:
-        Stream:
-          Type: DynamoDB
-          Properties:
-            Stream: !If [CreateAccounts, !GetAtt AccountsTable.StreamArn, !Ref ExistingAccountsStreamArn]
-            StartingPosition: TRIM_HORIZON
-            BatchSize: 100
-            FunctionResponseTypes: [ReportBatchItemFailures]
-            BisectBatchOnFunctionError: true
-            MaximumRetryAttempts: 10000
-            DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
-            FilterCriteria:
-              Filters:
-                - Pattern: '{"eventName":["INSERT","MODIFY"],"dynamodb":{"Keys":{"PK":{"S":[{"prefix":"story#"}]}}}}'
-
-  FanOutStoryRole:
-    Type: AWS::IAM::Role
-    Condition: ServeChat
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-        - !Ref WriteFailures
-        - !If [HasTableKeys, !Ref UseTableKeys, !Ref AWS::NoValue]
-      Policies:
-        - PolicyName: work
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator", "dynamodb:ListStreams"]
-                Resource: !If [CreateAccounts, !GetAtt AccountsTable.StreamArn, !Ref ExistingAccountsStreamArn]
-              - Effect: Allow
-                Action: ["dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:Query"]
-                Resource: !If [CreateAccounts, !GetAtt AccountsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingAccountsTable}"]
-              - Effect: Allow
-                Action: ["dynamodb:Query", "dynamodb:BatchGetItem"]
-                Resource: !If [CreateUsers, !GetAtt UsersTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingUsersTable}"]
-              - Effect: Allow
-                Action: ["dynamodb:BatchWriteItem"]
-                Resource: !If [CreateInbox, !GetAtt InboxTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingInboxTable}"]
-
-  FanOutStoryLogs:
-    Type: AWS::Logs::LogGroup
-    Condition: ServeChat
-    Properties:
-      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-FanOutStory
-      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
-
-  # ---- Live push ---------------------------------------------------------------------------------
-
-  SocketApi:
-    Type: AWS::ApiGatewayV2::Api
-    Condition: ServeChat
-    Properties:
-      Name: !Sub ${AWS::StackName}-live
-      ProtocolType: WEBSOCKET
-      RouteSelectionExpression: $request.body.action
-
-  # Leave its execution logging off: that would record the query string, which holds the token.
-  SocketStage:
-    Type: AWS::ApiGatewayV2::Stage
-    Condition: ServeChat
-    DependsOn: [SocketConnectRoute, SocketDisconnectRoute]
-    Properties:
-      ApiId: !Ref SocketApi
-      StageName: live
-      AutoDeploy: true
-      DefaultRouteSettings: {ThrottlingRateLimit: !Ref ApiRateLimit, ThrottlingBurstLimit: !Ref ApiBurstLimit}
-
-  SocketAuthorizer:
-    Type: AWS::ApiGatewayV2::Authorizer
-    Condition: ServeChat
-    Properties:
-      ApiId: !Ref SocketApi
-      Name: jwt
-      AuthorizerType: REQUEST
-      IdentitySource: [route.request.querystring.token]
-      AuthorizerUri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${AuthorizeSocket.Arn}/invocations
-
-  SocketIntegration:
-    Type: AWS::ApiGatewayV2::Integration
-    Condition: ServeChat
-    Properties:
-      ApiId: !Ref SocketApi
-      IntegrationType: AWS_PROXY
-      IntegrationUri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/${TrackSocket.Arn}/invocations
-
-  SocketConnectRoute:
-    Type: AWS::ApiGatewayV2::Route
-    Condition: ServeChat
-    Properties:
-      ApiId: !Ref SocketApi
-      RouteKey: $connect
-      AuthorizationType: CUSTOM
-      AuthorizerId: !Ref SocketAuthorizer
-      Target: !Sub integrations/${SocketIntegration}
-
-  SocketDisconnectRoute:
-    Type: AWS::ApiGatewayV2::Route
-    Condition: ServeChat
-    Properties:
-      ApiId: !Ref SocketApi
-      RouteKey: $disconnect
-      Target: !Sub integrations/${SocketIntegration}
-
-  AuthorizeSocket:
-    Type: AWS::Serverless::Function
-    Condition: ServeChat
-    Properties:
-      Description: Checks the token of a WebSocket that asks to connect.
-      FunctionName: !Sub ${AWS::StackName}-AuthorizeSocket
-      CodeUri: functions/authorize_socket
-      Role: !GetAtt AuthorizeSocketRole.Arn
-      LoggingConfig: {LogGroup: !Ref AuthorizeSocketLogs}
-      Timeout: 29
-      Layers: [!Ref TokenLayer]
-      Environment:
-        Variables:
-          ACCOUNTS_TABLE: !If [CreateAccounts, !Ref AccountsTable, !Ref ExistingAccountsTable]
-          JWT_ISSUER: !If [UseCognito, !Sub ["https://cognito-idp.${AWS::Region}.amazonaws.com/${Pool}", {Pool: !If [CreateUserPool, !Ref UserPool, !Ref ExistingUserPoolId]}], !Ref JwtIssuer]
-          JWT_AUDIENCE: !If [UseCognito, !If [CreateUserPool, !Ref UserPoolClient, !Ref ExistingUserPoolClientId], !Ref JwtAudience]
-          JWT_PROVIDER_URL: !If
-            - UseCognito
-            - !If
-              - OnAws
-              - !Sub ["https://cognito-idp.${AWS::Region}.amazonaws.com/${Pool}", {Pool: !If [CreateUserPool, !Ref UserPool, !Ref ExistingUserPoolId]}]
-              - !Sub ["${EndpointUrl}/${Pool}", {Pool: !If [CreateUserPool, !Ref UserPool, !Ref ExistingUserPoolId]}]
-            - !Ref JwtIssuer
-
-  AuthorizeSocketRole:
-    Type: AWS::IAM::Role
-    Condition: ServeChat
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-        - !If [HasTableKeys, !Ref UseTableKeys, !Ref AWS::NoValue]
-      Policies:
-        - PolicyName: work
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: ["dynamodb:GetItem"]
-                Resource: !If [CreateAccounts, !GetAtt AccountsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingAccountsTable}"]
-
-  AuthorizeSocketLogs:
-    Type: AWS::Logs::LogGroup
-    Condition: ServeChat
-    Properties:
-      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-AuthorizeSocket
-      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
-
-  AuthorizeSocketPermission:
-    Type: AWS::Lambda::Permission
-    Condition: ServeChat
-    Properties:
-      Action: lambda:InvokeFunction
-      FunctionName: !Ref AuthorizeSocket
-      Principal: apigateway.amazonaws.com
-      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${SocketApi}/authorizers/${SocketAuthorizer}
-
-  TrackSocket:
-    Type: AWS::Serverless::Function
-    Condition: ServeChat
-    Properties:
-      Description: Keeps the list of each user's open WebSockets.
-      FunctionName: !Sub ${AWS::StackName}-TrackSocket
-      CodeUri: functions/track_socket
-      Role: !GetAtt TrackSocketRole.Arn
-      LoggingConfig: {LogGroup: !Ref TrackSocketLogs}
-      Timeout: 29
-      Environment:
-        Variables:
-          ACCOUNTS_TABLE: !If [CreateAccounts, !Ref AccountsTable, !Ref ExistingAccountsTable]
-
-  TrackSocketRole:
-    Type: AWS::IAM::Role
-    Condition: ServeChat
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-        - !If [HasTableKeys, !Ref UseTableKeys, !Ref AWS::NoValue]
-      Policies:
-        - PolicyName: work
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: ["dynamodb:BatchGetItem", "dynamodb:UpdateItem"]
-                Resource: !If [CreateAccounts, !GetAtt AccountsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingAccountsTable}"]
-
-  TrackSocketLogs:
-    Type: AWS::Logs::LogGroup
-    Condition: ServeChat
-    Properties:
-      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-TrackSocket
-      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
-
-  TrackSocketPermission:
-    Type: AWS::Lambda::Permission
-    Condition: ServeChat
-    Properties:
-      Action: lambda:InvokeFunction
-      FunctionName: !Ref TrackSocket
-      Principal: apigateway.amazonaws.com
-      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${SocketApi}/*
-
-  PushMessage:
-    Type: AWS::Serverless::Function
-    Condition: ServeChat
-    Properties:
-      Description: Tells open WebSockets what has changed for their user.
-      FunctionName: !Sub ${AWS::StackName}-PushMessage
-      CodeUri: functions/push_message
-      Role: !GetAtt PushMessageRole.Arn
-      LoggingConfig: {LogGroup: !Ref PushMessageLogs}
-      Environment:
-        Variables:
-          INBOX_TABLE: !If [CreateInbox, !Ref InboxTable, !Ref ExistingInboxTable]
-          ACCOUNTS_TABLE: !If [CreateAccounts, !Ref AccountsTable, !Ref ExistingAccountsTable]
-          AWS_ENDPOINT_URL_APIGATEWAYMANAGEMENTAPI: !If
-            - OnAws
-            - !Sub https://${SocketApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/${SocketStage}
-            - !Sub ${EndpointUrl}/_aws/execute-api/${SocketApi}/${SocketStage}
-      Events:
-        Stream:
-          Type: DynamoDB
-          Properties:
-            Stream: !If [CreateInbox, !GetAtt InboxTable.StreamArn, !Ref ExistingInboxStreamArn]
-            StartingPosition: TRIM_HORIZON
-            BatchSize: 1000
-            FunctionResponseTypes: [ReportBatchItemFailures]
-            BisectBatchOnFunctionError: true
-            MaximumRetryAttempts: 10000
-            DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
-            FilterCriteria:
-              Filters:
-                - Pattern: '{"eventName":["INSERT","MODIFY"],"dynamodb":{"Keys":{"PK":{"S":[{"prefix":"thread#"},{"prefix":"inbox#"},{"prefix":"notices#"}]}}}}'
-
-  PushMessageRole:
-    Type: AWS::IAM::Role
-    Condition: ServeChat
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-        - !Ref WriteFailures
-        - !If [HasTableKeys, !Ref UseTableKeys, !Ref AWS::NoValue]
-      Policies:
-        - PolicyName: work
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator", "dynamodb:ListStreams"]
-                Resource: !If [CreateInbox, !GetAtt InboxTable.StreamArn, !Ref ExistingInboxStreamArn]
-              - Effect: Allow
-                Action: ["dynamodb:BatchGetItem", "dynamodb:PartiQLInsert", "dynamodb:PartiQLUpdate"]
-                Resource: !If [CreateInbox, !GetAtt InboxTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingInboxTable}"]
-              - Effect: Allow
-                Action: ["dynamodb:BatchGetItem", "dynamodb:UpdateItem"]
-                Resource: !If [CreateAccounts, !GetAtt AccountsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingAccountsTable}"]
-              - Effect: Allow
-                Action: ["execute-api:ManageConnections"]
-                Resource: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${SocketApi}/${SocketStage}/*/@connections/*
-
-  PushMessageLogs:
-    Type: AWS::Logs::LogGroup
-    Condition: ServeChat
-    Properties:
-      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-PushMessage
-      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
-
-  PushTrip:
-    Type: AWS::Serverless::Function
-    Condition: PushTrips
-    Properties:
-      Description: Leaves each collaborator's devices a notice of a trip's change.
-      FunctionName: !Sub ${AWS::StackName}-PushTrip
-      CodeUri: functions/push_trip
-      Role: !GetAtt PushTripRole.Arn
-      LoggingConfig: {LogGroup: !Ref PushTripLogs}
-      Environment:
-        Variables:
-          TRIPS_TABLE: !If [CreateTrips, !Ref TripsTable, !Ref ExistingTripsTable]
-          ACCOUNTS_TABLE: !If [CreateAccounts, !Ref AccountsTable, !Ref ExistingAccountsTable]
-          INBOX_TABLE: !If [CreateInbox, !Ref InboxTable, !Ref ExistingInboxTable]
-      Events:
-        Stream:
-          Type: DynamoDB
-          Properties:
-            Stream: !If [CreateTrips, !GetAtt TripsTable.StreamArn, !Ref ExistingTripsStreamArn]
-            StartingPosition: TRIM_HORIZON
-            BatchSize: 1000
-            FunctionResponseTypes: [ReportBatchItemFailures]
-            BisectBatchOnFunctionError: true
-            MaximumRetryAttempts: 10000
-            DestinationConfig: {OnFailure: {Destination: !GetAtt FailureBucket.Arn}}
-            FilterCriteria:
-              Filters:
-                - Pattern: '{"dynamodb":{"Keys":{"SK":{"S":[{"anything-but":["config"]}]}}}}'
-
-  PushTripRole:
-    Type: AWS::IAM::Role
-    Condition: PushTrips
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-        - !Ref WriteFailures
-        - !If [HasTableKeys, !Ref UseTableKeys, !Ref AWS::NoValue]
-      Policies:
-        - PolicyName: work
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: ["dynamodb:DescribeStream", "dynamodb:GetRecords", "dynamodb:GetShardIterator", "dynamodb:ListStreams"]
-                Resource: !If [CreateTrips, !GetAtt TripsTable.StreamArn, !Ref ExistingTripsStreamArn]
-              - Effect: Allow
-                Action: ["dynamodb:BatchGetItem"]
-                Resource: !If [CreateTrips, !GetAtt TripsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingTripsTable}"]
-              - Effect: Allow
-                Action: ["dynamodb:BatchGetItem"]
-                Resource: !If [CreateAccounts, !GetAtt AccountsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingAccountsTable}"]
-              - Effect: Allow
-                Action: ["dynamodb:BatchWriteItem"]
-                Resource: !If [CreateInbox, !GetAtt InboxTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingInboxTable}"]
-
-  PushTripLogs:
-    Type: AWS::Logs::LogGroup
-    Condition: PushTrips
-    Properties:
-      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-PushTrip
-      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
-
-  # ---- Alarms. docs/alarms.md says what to do about each -----------------------------------------
-
-  AlarmTopic:
-    Type: AWS::SNS::Topic
-
-  AlarmSubscription:
-    Type: AWS::SNS::Subscription
-    Condition: MailAlarms
-    Properties:
-      TopicArn: !Ref AlarmTopic
-      Protocol: email
-      Endpoint: !Ref AlarmEmail
-
-  # Finds mappings that have stopped, and batches that Lambda gave up on. List a new mapping here,
-  # and its stream in the role below.
-  WatchMappings:
-    Type: AWS::Serverless::Function
-    Properties:
-      Description: Checks that Lambda is still giving the other functions their work.
-      FunctionName: !Sub ${AWS::StackName}-WatchMappings
-      CodeUri: functions/watch_mappings
-      Role: !GetAtt WatchMappingsRole.Arn
-      LoggingConfig: {LogGroup: !Ref WatchMappingsLogs}
-      MemorySize: 256
-      Environment:
-        Variables:
-          MAPPINGS: !Join
-            - ","
-            - &watched-mappings
-              - !If [Rentals, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${UpdatePropertyStatusStream}", !Ref AWS::NoValue]
-              - !If [Rentals, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${UpdateTenantStatusStream}", !Ref AWS::NoValue]
-              - !If [Rentals, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${SendPaymentReminderQueue}", !Ref AWS::NoValue]
-              - !If [Rentals, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${SendSmsQueue}", !Ref AWS::NoValue]
-              - !If [Chat, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${FanOutMessageStream}", !Ref AWS::NoValue]
-              - !If [Chat, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${ContinueFanOutQueue}", !Ref AWS::NoValue]
-              - !If [Chat, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${EmptyClearedThreadStream}", !Ref AWS::NoValue]
-              - !If [Trips, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${PropagateTripStream}", !Ref AWS::NoValue]
-              - !If [People, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${EraseAccountQueue}", !Ref AWS::NoValue]
-              - !If [ServeChat, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${FanOutStoryStream}", !Ref AWS::NoValue]
-              - !If [ServeChat, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${PushMessageStream}", !Ref AWS::NoValue]
-              - !If [PushTrips, !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:event-source-mapping:${PushTripStream}", !Ref AWS::NoValue]
-      Events:
-        Timer:
-          Type: Schedule
-          Properties:
-            Schedule: rate(5 minutes)
-            State: !If [OnAws, ENABLED, DISABLED]  # alarms ring only on AWS
-
-  WatchMappingsRole:
-    Type: AWS::IAM::Role
-    Properties:
-      AssumeRolePolicyDocument:
-        Version: "2012-10-17"
-        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: lambda.amazonaws.com}}]
-      ManagedPolicyArns:
-        - !Ref WriteLogs
-      Policies:
-        - PolicyName: work
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              - Effect: Allow
-                Action: ["lambda:GetEventSourceMapping"]
-                Resource: *watched-mappings
-              - Effect: Allow
-                Action: ["dynamodb:DescribeStream"]
-                Resource:
-                  - !If [Rentals, !If [CreateTenants, !GetAtt TenantsTable.StreamArn, !Ref ExistingTenantsStreamArn], !Ref AWS::NoValue]
-                  - !If [Chat, !If [CreateChats, !GetAtt ChatsTable.StreamArn, !Ref ExistingChatsStreamArn], !Ref AWS::NoValue]
-                  - !If [Chat, !If [CreateInbox, !GetAtt InboxTable.StreamArn, !Ref ExistingInboxStreamArn], !Ref AWS::NoValue]
-                  - !If [Trips, !If [CreateTrips, !GetAtt TripsTable.StreamArn, !Ref ExistingTripsStreamArn], !Ref AWS::NoValue]
-                  - !If [ServeChat, !If [CreateAccounts, !GetAtt AccountsTable.StreamArn, !Ref ExistingAccountsStreamArn], !Ref AWS::NoValue]
-              - Effect: Allow
-                Action: ["s3:ListBucket"]
-                Resource: !GetAtt FailureBucket.Arn
-
-  WatchMappingsLogs:
-    Type: AWS::Logs::LogGroup
-    Properties:
-      LogGroupName: !Sub /aws/lambda/${AWS::StackName}-WatchMappings
-      RetentionInDays: !FindInMap [Stages, !Ref Stage, LogDays]
-
-  WatchFailingAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: WatchMappings has not finished a check in 15 minutes. Run afterwrite logs WatchMappings.
-      AlarmActions: [!Ref AlarmTopic]
-      Metrics:
-        - {Id: finished, Expression: m1 - m2}
-        - {Id: m1, ReturnData: false, MetricStat: {Period: 300, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Invocations, Dimensions: [{Name: FunctionName, Value: !Ref WatchMappings}]}}}
-        - {Id: m2, ReturnData: false, MetricStat: {Period: 300, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref WatchMappings}]}}}
-      ComparisonOperator: LessThanThreshold
-      Threshold: 1
-      EvaluationPeriods: 3
-      TreatMissingData: breaching
-
-  # Two checks, because a deploy pauses a mapping for a moment.
-  StoppedMappingAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: A function is not being given its records or jobs. Run afterwrite status.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: afterwrite
-      MetricName: StoppedMappings
-      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
-      Statistic: Sum
-      Period: 300
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 3
-      DatapointsToAlarm: 2
-      TreatMissingData: notBreaching
-
-  AbandonedBatchAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: Lambda gave up on a batch. Run afterwrite failures list.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: afterwrite
-      MetricName: AbandonedBatches
-      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
-      Statistic: Sum
-      Period: 300
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 3
-      DatapointsToAlarm: 1
-      TreatMissingData: notBreaching
-
-  # An error is dated at its invocation's start, up to 15 minutes before it is reported.
-  FunctionErrorsAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: A function crashed or timed out. Run afterwrite status.
-      AlarmActions: [!Ref AlarmTopic]
-      Metrics:
-        - {Id: worst, Expression: MAX(METRICS())}
-        - !If [Rentals, {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref UpdatePropertyStatus}]}}}, !Ref AWS::NoValue]
-        - !If [Rentals, {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref UpdateTenantStatus}]}}}, !Ref AWS::NoValue]
-        - !If [Rentals, {Id: m4, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref SendPaymentReminder}]}}}, !Ref AWS::NoValue]
-        - !If [Rentals, {Id: m5, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref SendSms}]}}}, !Ref AWS::NoValue]
-        - !If [Chat, {Id: m6, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref FanOutMessage}]}}}, !Ref AWS::NoValue]
-        - !If [Chat, {Id: m7, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref ContinueFanOut}]}}}, !Ref AWS::NoValue]
-        - !If [Chat, {Id: m8, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref EmptyClearedThread}]}}}, !Ref AWS::NoValue]
-        - !If [Trips, {Id: m9, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref PropagateTrip}]}}}, !Ref AWS::NoValue]
-        - !If [People, {Id: m10, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref EraseAccount}]}}}, !Ref AWS::NoValue]
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 20
-      DatapointsToAlarm: 1
-      TreatMissingData: notBreaching
-
-  StreamLagAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: A stream function is over five minutes behind. Run afterwrite status.
-      AlarmActions: [!Ref AlarmTopic]
-      Metrics:
-        - {Id: worst, Expression: MAX(METRICS())}
-        - !If [Rentals, {Id: m1, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref UpdatePropertyStatus}]}}}, !Ref AWS::NoValue]
-        - !If [Rentals, {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref UpdateTenantStatus}]}}}, !Ref AWS::NoValue]
-        - !If [Chat, {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref FanOutMessage}]}}}, !Ref AWS::NoValue]
-        - !If [Chat, {Id: m4, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref EmptyClearedThread}]}}}, !Ref AWS::NoValue]
-        - !If [Trips, {Id: m5, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref PropagateTrip}]}}}, !Ref AWS::NoValue]
-        - !If [ServeChat, {Id: m6, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref FanOutStory}]}}}, !Ref AWS::NoValue]
-        - !If [ServeChat, {Id: m7, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref PushMessage}]}}}, !Ref AWS::NoValue]
-        - !If [PushTrips, {Id: m8, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/Lambda, MetricName: IteratorAge, Dimensions: [{Name: FunctionName, Value: !Ref PushTrip}]}}}, !Ref AWS::NoValue]
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 300000
-      EvaluationPeriods: 3
-      TreatMissingData: notBreaching
-
-  FailureDeliveryAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: Lambda could not store a failed batch. Run afterwrite verify --repair.
-      AlarmActions: [!Ref AlarmTopic]
-      Metrics:
-        - {Id: worst, Expression: MAX(METRICS())}
-        - !If [Rentals, {Id: m1, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref UpdatePropertyStatus}]}}}, !Ref AWS::NoValue]
-        - !If [Rentals, {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref UpdateTenantStatus}]}}}, !Ref AWS::NoValue]
-        - !If [Chat, {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref FanOutMessage}]}}}, !Ref AWS::NoValue]
-        - !If [Chat, {Id: m4, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref EmptyClearedThread}]}}}, !Ref AWS::NoValue]
-        - !If [Trips, {Id: m5, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref PropagateTrip}]}}}, !Ref AWS::NoValue]
-        - !If [ServeChat, {Id: m6, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref FanOutStory}]}}}, !Ref AWS::NoValue]
-        - !If [ServeChat, {Id: m7, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref PushMessage}]}}}, !Ref AWS::NoValue]
-        - !If [PushTrips, {Id: m8, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: DestinationDeliveryFailures, Dimensions: [{Name: FunctionName, Value: !Ref PushTrip}]}}}, !Ref AWS::NoValue]
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 1
-      TreatMissingData: notBreaching
-
-  BugsAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: A record or a job met a bug. Run afterwrite failures list.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: afterwrite
-      MetricName: Bugs
-      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
-      Statistic: Sum
-      Period: 60
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 20
-      DatapointsToAlarm: 1
-      TreatMissingData: notBreaching
-
-  SetAsideAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: A record or a job was set aside. Run afterwrite failures list.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: afterwrite
-      MetricName: SetAside
-      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
-      Statistic: Sum
-      Period: 60
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 1
-      TreatMissingData: notBreaching
-
-  RetryingAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: Work keeps being retried. Run afterwrite status.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: afterwrite
-      MetricName: Retried
-      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
-      Statistic: Sum
-      Period: 60
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 15
-      DatapointsToAlarm: 3
-      TreatMissingData: notBreaching
-
-  # Quiet hours hold a text in its queue for a night.
-  SmsBacklogAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: Rentals
-    Properties:
-      AlarmDescription: A text has been queued for a day. Run afterwrite status.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: AWS/SQS
-      MetricName: ApproximateAgeOfOldestMessage
-      Dimensions: [{Name: QueueName, Value: !GetAtt SmsQueue.QueueName}]
-      Statistic: Maximum
-      Period: 300
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 86400
-      EvaluationPeriods: 1
-      TreatMissingData: notBreaching
-
-  JobBacklogAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: A queued job is over an hour old. Run afterwrite status.
-      AlarmActions: [!Ref AlarmTopic]
-      Metrics:
-        - {Id: worst, Expression: MAX(METRICS())}
-        - !If [Chat, {Id: m1, ReturnData: false, MetricStat: {Period: 300, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Dimensions: [{Name: QueueName, Value: !GetAtt FanOutQueue.QueueName}]}}}, !Ref AWS::NoValue]
-        - !If [People, {Id: m2, ReturnData: false, MetricStat: {Period: 300, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Dimensions: [{Name: QueueName, Value: !GetAtt EraseQueue.QueueName}]}}}, !Ref AWS::NoValue]
-        - !If [Rentals, {Id: m3, ReturnData: false, MetricStat: {Period: 300, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateAgeOfOldestMessage, Dimensions: [{Name: QueueName, Value: !GetAtt ReminderQueue.QueueName}]}}}, !Ref AWS::NoValue]
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 3600
-      EvaluationPeriods: 1
-      TreatMissingData: notBreaching
-
-  # SQS leaves a job out of the age above once it has been received three times. Such a job is
-  # counted by the function that puts it off.
-  LateJobsAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: A job is still being put off after an hour, or a text after a day. Run afterwrite status.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: afterwrite
-      MetricName: LateJobs
-      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
-      Statistic: Sum
-      Period: 300
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 3
-      DatapointsToAlarm: 1
-      TreatMissingData: notBreaching
-
-  # It counts dead letters, because their age is lost once they have been listed three times. It
-  # clears for ten minutes before noon UTC, so that it rings again on each day that they wait.
-  DeadLettersAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Properties:
-      AlarmDescription: A job or a reminder run used up its retries, and expires within 14 days. Run afterwrite failures list.
-      AlarmActions: [!Ref AlarmTopic]
-      Metrics:
-        - {Id: daily, Expression: "IF(HOUR(worst) == 11 AND MINUTE(worst) >= 50, 0, worst)"}
-        - {Id: worst, ReturnData: false, Expression: MAX(METRICS())}
-        - !If [Rentals, {Id: m1, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateNumberOfMessagesVisible, Dimensions: [{Name: QueueName, Value: !GetAtt ScheduleDeadLetters.QueueName}]}}}, !Ref AWS::NoValue]
-        - !If [Rentals, {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateNumberOfMessagesVisible, Dimensions: [{Name: QueueName, Value: !GetAtt SmsDeadLetters.QueueName}]}}}, !Ref AWS::NoValue]
-        - !If [Chat, {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateNumberOfMessagesVisible, Dimensions: [{Name: QueueName, Value: !GetAtt FanOutDeadLetters.QueueName}]}}}, !Ref AWS::NoValue]
-        - !If [People, {Id: m4, ReturnData: false, MetricStat: {Period: 60, Stat: Maximum, Metric: {Namespace: AWS/SQS, MetricName: ApproximateNumberOfMessagesVisible, Dimensions: [{Name: QueueName, Value: !GetAtt EraseDeadLetters.QueueName}]}}}, !Ref AWS::NoValue]
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 1
-      TreatMissingData: notBreaching
-
-  UnknownTextsAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: Rentals
-    Properties:
-      AlarmDescription: A text may or may not have been sent. Run afterwrite sms list --status unknown.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: afterwrite
-      MetricName: UnknownTexts
-      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
-      Statistic: Sum
-      Period: 60
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 1
-      TreatMissingData: notBreaching
-
-  FailedTextsAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: Rentals
-    Properties:
-      AlarmDescription: A text could not be sent. Run afterwrite sms list --status failed.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: afterwrite
-      MetricName: FailedTexts
-      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
-      Statistic: Sum
-      Period: 60
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 1
-      TreatMissingData: notBreaching
-
-  SendingPausedAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: Rentals
-    Properties:
-      AlarmDescription: SNS keeps failing, so texts wait. Run afterwrite status.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: afterwrite
-      MetricName: SendingPaused
-      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
-      Statistic: Sum
-      Period: 300
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 1
-      TreatMissingData: notBreaching
-
-  # SNS reports these two for the whole account and region.
-  UndeliveredTextsAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: Rentals
-    Properties:
-      AlarmDescription: SNS accepted texts that did not arrive. Run afterwrite doctor.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: AWS/SNS
-      MetricName: NumberOfNotificationsFailed
-      Dimensions: [{Name: PhoneNumber, Value: PhoneNumberDirect}]
-      Statistic: Sum
-      Period: 300
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 3
-      DatapointsToAlarm: 1
-      TreatMissingData: notBreaching
-
-  SmsSpendAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: Rentals
-    Properties:
-      AlarmDescription: The month's texts are nearing SNS's spend limit. Run afterwrite doctor.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: AWS/SNS
-      MetricName: SMSMonthToDateSpentUSD
-      Statistic: Maximum
-      Period: 300
-      ComparisonOperator: GreaterThanOrEqualToThreshold
-      Threshold: !Ref SmsSpendAlarmDollars
-      EvaluationPeriods: 1
-      TreatMissingData: ignore
-
-  MissedReminderRunAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: WatchReminders
-    Properties:
-      AlarmDescription: No reminder run has finished in time. Run afterwrite reminders.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: afterwrite
-      MetricName: ReminderRuns
-      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
-      Statistic: Sum
-      Period: 3600
-      ComparisonOperator: LessThanThreshold
-      Threshold: 1
-      EvaluationPeriods: !Ref ReminderAlarmHours
-      TreatMissingData: breaching
-
-  # An alarm takes at most ten metrics, so the API's functions have their own.
-  ApiFunctionErrorsAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: ServeApi
-    Properties:
-      AlarmDescription: A function of the API crashed or timed out. Run afterwrite logs.
-      AlarmActions: [!Ref AlarmTopic]
-      Metrics:
-        - {Id: worst, Expression: MAX(METRICS())}
-        - {Id: m1, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref Api}]}}}
-        - !If [ServeChat, {Id: m2, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref FanOutStory}]}}}, !Ref AWS::NoValue]
-        - !If [ServeChat, {Id: m3, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref AuthorizeSocket}]}}}, !Ref AWS::NoValue]
-        - !If [ServeChat, {Id: m4, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref TrackSocket}]}}}, !Ref AWS::NoValue]
-        - !If [ServeChat, {Id: m5, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref PushMessage}]}}}, !Ref AWS::NoValue]
-        - !If [PushTrips, {Id: m6, ReturnData: false, MetricStat: {Period: 60, Stat: Sum, Metric: {Namespace: AWS/Lambda, MetricName: Errors, Dimensions: [{Name: FunctionName, Value: !Ref PushTrip}]}}}, !Ref AWS::NoValue]
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 5
-      DatapointsToAlarm: 1
-      TreatMissingData: notBreaching
-
-  ApiServerErrorsAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: ServeApi
-    Properties:
-      AlarmDescription: The HTTP API keeps answering 5xx. Run afterwrite logs Api.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: AWS/ApiGateway
-      MetricName: 5xx
-      Dimensions: [{Name: ApiId, Value: !Ref HttpApi}]
-      Statistic: Sum
-      Period: 60
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 3
-      TreatMissingData: notBreaching
-
-  FailedPushesAlarm:
-    Type: AWS::CloudWatch::Alarm
-    Condition: ServeChat
-    Properties:
-      AlarmDescription: Pushes keep being dropped. Run afterwrite logs.
-      AlarmActions: [!Ref AlarmTopic]
-      Namespace: afterwrite
-      MetricName: FailedPushes
-      Dimensions: [{Name: service, Value: !Ref AWS::StackName}]
-      Statistic: Sum
-      Period: 60
-      ComparisonOperator: GreaterThanThreshold
-      Threshold: 0
-      EvaluationPeriods: 3
-      TreatMissingData: notBreaching
-
-  Dashboard:
-    Type: AWS::CloudWatch::Dashboard
-    Condition: WithDashboard
-    Properties:
-      DashboardName: !Sub ${AWS::StackName}-${AWS::Region}
-      DashboardBody: !Sub
-        - |
-          {"widgets": [
-            {"type": "metric", "width": 8, "properties": {"title": "Stream lag (ms)", "region": "${AWS::Region}", "stat": "Sum",
-              "metrics": [[{"expression": "SEARCH('{AWS/Lambda,FunctionName} MetricName=\"IteratorAge\" ${AWS::StackName}', 'Maximum', 60)"}]]}},
-            {"type": "metric", "width": 8, "properties": {"title": "Function errors", "region": "${AWS::Region}", "stat": "Sum",
-              "metrics": [[{"expression": "SEARCH('{AWS/Lambda,FunctionName} MetricName=\"Errors\" ${AWS::StackName}', 'Sum', 60)"}]]}},
-            {"type": "metric", "width": 8, "properties": {"title": "Queue depth", "region": "${AWS::Region}", "stat": "Sum",
-              "metrics": [[{"expression": "SEARCH('{AWS/SQS,QueueName} MetricName=\"ApproximateNumberOfMessagesVisible\" ${AWS::StackName}', 'Maximum', 60)"}]]}},
-            {"type": "metric", "width": 8, "properties": {"title": "Records", "region": "${AWS::Region}", "stat": "Sum",
-              "metrics": [["afterwrite", "Handled", "service", "${AWS::StackName}"], ["afterwrite", "Retried", "service", "${AWS::StackName}"], ["afterwrite", "SetAside", "service", "${AWS::StackName}"], ["afterwrite", "Bugs", "service", "${AWS::StackName}"]]}}
-            ${RentalsWidgets}
-          ]}
-        - RentalsWidgets: !If
-            - Rentals
-            - !Sub |
-              ,{"type": "metric", "width": 8, "properties": {"title": "Texts", "region": "${AWS::Region}", "stat": "Sum",
-                "metrics": [["afterwrite", "SentTexts", "service", "${AWS::StackName}"], ["afterwrite", "SuppressedTexts", "service", "${AWS::StackName}"], ["afterwrite", "FailedTexts", "service", "${AWS::StackName}"], ["afterwrite", "UnknownTexts", "service", "${AWS::StackName}"]]}},
-              {"type": "metric", "width": 8, "properties": {"title": "Rentals", "region": "${AWS::Region}", "stat": "Sum",
-                "metrics": [["afterwrite", "ReminderRuns", "service", "${AWS::StackName}"], ["afterwrite", "DoubleLets", "service", "${AWS::StackName}"]]}}
-            - ""
-
-Outputs:
-  TenantsTable:
-    Condition: Rentals
-    Value: !If [CreateTenants, !Ref TenantsTable, !Ref ExistingTenantsTable]
-  LedgerTable:
-    Condition: Rentals
-    Value: !If [CreateLedger, !Ref LedgerTable, !Ref ExistingLedgerTable]
-  SmsTable:
-    Condition: Rentals
-    Value: !If [CreateSms, !Ref SmsTable, !Ref ExistingSmsTable]
-  ChatsTable:
-    Condition: Chat
-    Value: !If [CreateChats, !Ref ChatsTable, !Ref ExistingChatsTable]
-  InboxTable:
-    Condition: Chat
-    Value: !If [CreateInbox, !Ref InboxTable, !Ref ExistingInboxTable]
-  DeliveriesTable:
-    Condition: Chat
-    Value: !If [CreateDeliveries, !Ref DeliveriesTable, !Ref ExistingDeliveriesTable]
-  TripsTable:
-    Condition: Trips
-    Value: !If [CreateTrips, !Ref TripsTable, !Ref ExistingTripsTable]
-  UsersTable:
-    Condition: People
-    Value: !If [CreateUsers, !Ref UsersTable, !Ref ExistingUsersTable]
-  AccountsTable:
-    Condition: People
-    Value: !If [CreateAccounts, !Ref AccountsTable, !Ref ExistingAccountsTable]
-  ApiUrl:
-    Condition: ServeApi
-    Value: !If [OnAws, !GetAtt HttpApi.ApiEndpoint, !Sub "${EndpointUrl}/_aws/execute-api/${HttpApi}"]
-  WebSocketUrl:
-    Condition: ServeChat
-    Value: !If
-      - OnAws
-      - !Sub ${SocketApi.ApiEndpoint}/${SocketStage}
-      # The added "http" keeps the Select in range on AWS too, where EndpointUrl is empty.
-      - !Sub ["ws${Rest}/_aws/execute-api/${SocketApi}/${SocketStage}", {Rest: !Select [1, !Split [http, !Sub "${EndpointUrl}http"]]}]
-  UserPoolId:
-    Condition: UseCognito
-    Value: !If [CreateUserPool, !Ref UserPool, !Ref ExistingUserPoolId]
-  UserPoolClientId:
-    Condition: UseCognito
-    Value: !If [CreateUserPool, !Ref UserPoolClient, !Ref ExistingUserPoolClientId]
-  AlarmTopic:
-    Value: !Ref AlarmTopic
+Metadata:
+  cfn-lint:
+    config:
+      # W1030 faults the empty default of the Existing...StreamArn parameters. The Rules ensure
+      # that they are set whenever they are used.
+      # W1100 warns that only a packaged template may merge keys, and sam deploy packages it.
+      ignore_checks: [W1030, W1100]
