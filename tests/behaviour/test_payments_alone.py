@@ -91,6 +91,15 @@ def test_a_home_set_available_is_an_overwrite_only_while_it_is_paid_for(january,
     assert statuses() == after
 
 
+def test_a_put_that_leaves_the_status_out_releases_nobody(january):
+    run_job(january, "2027-02-01")
+    write(
+        january,
+        {name: value for name, value in items.new_property("ada").items() if name != "status"},
+    )
+    assert (statuses(), len(run_job(january, "2027-02-03"))) == (LET, 1)
+
+
 def test_leaving_one_of_two_homes_keeps_the_other(january):
     write(january, items.new_property("b"), paid(900, number=2, propertyId="b", **JANUARY))
     set_status(TENANT, "NotActive")

@@ -238,14 +238,15 @@ class Run(View):
     def _note_told(self, origin: Group, decided: Iterable[Group]) -> None:
         head = self.head(origin)
         others = dict.fromkeys([*(Group(*each[:2]) for each in head.told), *decided])
-        told = tuple(
-            [*group, its.revision]
-            for group in others
-            if group != origin
-            if (its := self.head(group)).events or its.unfinished or self._behind(group)
-        )
+        owing = (group for group in others if group != origin and self._owes_a_write(group))
+        told = tuple([*group, self.head(group).revision] for group in owing)
         if head.revision and told != head.told:
             self._put_head(origin, head._replace(told=told, revision=head.revision + 1))
+
+    def _owes_a_write(self, group: Group) -> bool:
+        head = self.head(group)
+        awaits_its_first_patch = head.revision and head.patch is None and self.item(group)
+        return bool(head.events or head.unfinished or awaits_its_first_patch or self._behind(group))
 
     def _behind(self, group: Group) -> Behind | None:
         target, head = self._target(group), self.head(group)

@@ -102,7 +102,7 @@ def _unexplained(rentals: Rentals, run: Run, groups: Iterable[Group]) -> list[Fi
     filings = []
     for group in groups:
         item, head = run.item(group), run.head(group)
-        if item is None or not head.stamp or stamp_on(item, STAMP) != head.stamp:
+        if not (item and item.get("status") and head.stamp) or stamp_on(item, STAMP) != head.stamp:
             continue
         shown = records.edit_of(item, rentals.policy, how="found", at=0, stamp=head.stamp)
         if shown.is_taken == layout.is_taken(item | (head.patch or {})):

@@ -89,7 +89,11 @@ class Replay:
             for at, its in groupby(in_order, lambda step: step.at)
         ]
         judged = [*self._of_the_property(edits), *self._of_the_tenants()]
-        judged += [(each.at, _NOTED, partial(self._note, each)) for each in noted]
+        began_at = {step.tenant_id: step.at for step in reversed(in_order)}
+        for each in (each for each in noted if each.tenant_id in began_at):
+            judged.append(
+                (max(each.at, began_at[each.tenant_id]), _NOTED, partial(self._note, each))
+            )
         self.judged_until = max((at for at, order, _ in judged if order != _ADDED), default=0)
         for _, _, happen in sorted([*events, *judged], key=lambda event: event[:2]):
             happen()
@@ -197,10 +201,9 @@ class Replay:
             self._mark(tenant_id, set_not_active_at=at)
 
     def _note(self, noted: Noted) -> None:
-        tenancy = self.tenancies.get(noted.tenant_id)
-        if tenancy is None or tenancy.standing_ending:
-            return
-        if noted.paid_until in (None, tenancy.cover and tenancy.cover.paid_until):
+        tenancy = self.tenancies[noted.tenant_id]
+        applies = noted.paid_until in (None, tenancy.cover and tenancy.cover.paid_until)
+        if applies and not tenancy.standing_ending:
             self._mark(noted.tenant_id, ending=Ending(reason=noted.reason, at=noted.at))
 
     def _set_off_market(self, is_off: bool) -> None:

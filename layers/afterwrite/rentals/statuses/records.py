@@ -193,7 +193,8 @@ def _edits_in(change: Change) -> list[str]:
     if old is None:
         return ["insert"]
     edits = []
-    if author == "app" and layout.is_taken(old) != layout.is_taken(new):
+    # A PutItem that leaves the status out says nothing of it.
+    if author == "app" and new.get("status") and layout.is_taken(old) != layout.is_taken(new):
         edits.append("status")
     elif old.get("notifyOn") != new.get("notifyOn"):
         edits.append("notifyOn")
