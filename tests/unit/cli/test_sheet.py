@@ -345,6 +345,7 @@ def test_a_due_day_gives_the_first_due_date(read, rent, cell, first):
         ("Basis", "Weekly", "a period"),
         ("Af/Bij", "DR", "a direction"),
         ("Result", "Returned", "a returned payment"),
+        ("Bounced?", "Y", "a returned payment"),
     ],
 )
 def test_a_column_that_may_change_money_or_texts_is_not_ignored_unasked(read, heading, cell, topic):
@@ -357,7 +358,7 @@ def test_a_column_that_may_change_money_or_texts_is_not_ignored_unasked(read, he
 
 def test_an_ordinary_extra_column_stops_nothing(read):
     extra = {"Email": "a@example.com", "Notes": "keys returned; pays weekly", "Gender": "F"}
-    extra |= {"Vendor": "Acme", "EPC": "C", "Deposit": "900", "Lower floor": "yes"}
+    extra |= {"Vendor": "Acme", "EPC": "C", "Deposit": "900", "NSF count": "2"}
     header, *body = csv.reader(io.StringIO(LEASES))
     assert read(saved([[*header, *extra], *([*r, *extra.values()] for r in body)])) == read(LEASES)
 

@@ -84,7 +84,7 @@ def _topic(header: Header, heading: str, cells: list[str]) -> str | None:
         if re.search(rf"\b({pattern})\b", " ".join(spellings.words(heading))):
             return topic
     is_payments, counts = header.kind == "payments", Counter(cells)
-    if is_payments and any(spellings.fits(spellings.RETURNED, cell) for cell in counts):
+    if is_payments and any(spellings.fits(spellings.RETURNED, cell) for cell in (heading, *counts)):
         return "a returned payment"
     # Beside a lease, C or D is likelier a block or an energy rating.
     marks = (c for c in counts if (is_payments or c[1:]) and meaning(DIRECTIONS, c))

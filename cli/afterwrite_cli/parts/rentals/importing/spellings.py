@@ -83,7 +83,6 @@ WARNING_WORDS = {
     r"|(past|amount|total|rent) due|^due$",
     "an opt-out": r"opt\w* ?(out|in)|unsubscribed?|consent|do not|don t|dnc|dnd|stop"
     r"|(no|send|allow) (sms|texts?|reminders)|^(sms|texts?|reminders)( ok)?$",
-    "a returned payment": "bounced?|nsf|reversed|chargeback|^returned$",
 }
 
 OCCUPANCY = {
@@ -101,8 +100,10 @@ _YES, _NO, _OUT, _IN = "yes, y, true, 1", "no, n, false, 0", "opt(ed)? out, stop
 OPT_OUT = {"yes": f"{_YES}, x, {_OUT}", "no": f"{_NO}, {_IN}"}
 OPT_IN = {"yes": f"{_YES}, {_IN}", "no": f"{_NO}, {_OUT}"}
 NO_END = "mtm, m2m, month to month, periodic, rolling, ongoing, at will, open"
-RETURNED = "(payment)? (returned|bounced?|reversed|reversal|refund(ed)?|failed|declined|unpaid|nsf)"
-RETURNED += " (payment|item|check|cheque|dd)?, chargeback, dishonou?red"
+RETURNED = (
+    "(payment)? (returned|bounced?|reversed|reversal|refund(ed)?|failed|declined|unpaid|nsf) "
+    "(payment|item|check|cheque|dd)?, chargeback, dishonou?red"
+)
 # Elsewhere these types can mean money received: a card processor calls a payment a charge.
 MAYBE_NO_RENT = (
     ".*(charge|invoice|bill(?!pay)|fee|(security|tenancy|damage|holding) deposit|refund|revers"
