@@ -10,6 +10,7 @@ from afterwrite.core.errors import BadRecord, MissingImage
 from afterwrite.core.items import Item, from_wire
 
 _FIRST_MILLISECONDS = 10**11  # as seconds, this is the year 5138
+_BY_TTL = {"type": "Service", "principalId": "dynamodb.amazonaws.com"}
 _IMAGES = {"INSERT": ["NewImage"], "MODIFY": ["NewImage", "OldImage"], "REMOVE": ["OldImage"]}
 
 
@@ -47,6 +48,7 @@ class Change:
     table: str | None = None  # the name of the stream's table, if the record says
     # A redrive made it up to show the item as it is now. Its time is not that of the write.
     is_stand_in: bool = False
+    is_expiry: bool = False  # DynamoDB's time to live (TTL) removed the item
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> "Change":
@@ -64,6 +66,7 @@ class Change:
                 missing_image=next((image for image in _IMAGES[name] if image not in body), None),
                 table=_table_in(record.get("eventSourceARN") or ""),
                 is_stand_in=bool(record.get("standIn")),
+                is_expiry=name == "REMOVE" and record.get("userIdentity") == _BY_TTL,
             )
         except KeyError as missing:
             raise BadRecord(f"the record has no {missing}") from None

@@ -66,6 +66,7 @@ class Table:
         after: Item | None = None,
         page_size: int | None = None,
         descending: bool = False,
+        segment: Sequence[int] = (),  # of a parallel scan: its number, and how many there are
     ) -> Iterator[Page]:
         """Query, or scan when there is no key to `match`. A page may be empty and not the last."""
         request = self._request(KeyConditionExpression=match, FilterExpression=where)
@@ -74,6 +75,8 @@ class Table:
             request["Limit"] = page_size
         if descending:
             request["ScanIndexForward"] = False
+        if segment:
+            request["Segment"], request["TotalSegments"] = segment
         while True:
             if after:
                 request["ExclusiveStartKey"] = to_wire(after)

@@ -4,7 +4,7 @@ A stamp is a revision that only rises. A patch lands only on an item whose stamp
 or repeated one cannot undo a newer one, and a stream record shows whether we made it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
@@ -27,6 +27,7 @@ class Target(NamedTuple):
     stamp: str
     # Whether the item already says this. If so, it keeps its own spelling.
     says: Callable[[Item, str, object], bool] = _is_equal
+    guards: Sequence[Guard] = ()  # what else must hold of the item for a patch to land
 
     def differences(self, item: Item, patch: Item) -> Item:
         """The part of `patch` that would change what the item says."""
@@ -39,7 +40,8 @@ class Target(NamedTuple):
         guard = Guard(self.stamp, "<", stamp)
         if is_garbled:  # DynamoDB finds no order between a number and anything else
             guard = Guard(self.stamp, "=", item[self.stamp])
-        return statements.update(self.table, self.key, values | {self.stamp: stamp}, guard)
+        values[self.stamp] = stamp
+        return statements.update(self.table, self.key, values, [guard, *self.guards])
 
 
 def stamp_on(item: Item | None, attribute: str) -> int:
