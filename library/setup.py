@@ -15,7 +15,8 @@ SOURCE, COPY = HERE.parent / "layers/afterwrite", HERE / "afterwrite"
 if SOURCE.is_dir():
     for stale in (COPY, HERE / "build/lib"):
         shutil.rmtree(stale, ignore_errors=True)
-    shutil.copytree(SOURCE / "core", COPY / "core", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("core", "reactions"):
+        shutil.copytree(SOURCE / name, COPY / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("__init__.py", "py.typed"):
         shutil.copy(SOURCE / name, COPY)
     shutil.copy(HERE.parent / "LICENSE", HERE)

@@ -61,15 +61,20 @@ class Reaction(Generic[M]):
         """Each with its key."""
         if item is None or not self.when(item):
             return []
+        key_names = [self.key] if isinstance(self.key, str) else self.key
         given = self.rule(self.model.model_validate(item))
-        rows = [given] if isinstance(given, Mapping) else list(given or [])
-        for name in (self.version_attribute, *TOMBSTONE):
-            if any(name in row for row in rows):
-                raise TypeError(f"a row may not have {name!r}, which the reaction keeps itself")
-        return [(self._key_of(row), row) for row in rows]
+        return keyed_rows(given, key_names, [self.version_attribute])
 
-    def _key_of(self, row: Mapping[str, Any]) -> Item:
-        key = {name: row[name] for name in ([self.key] if isinstance(self.key, str) else self.key)}
-        if empty := [name for name, value in key.items() if value in (None, "", b"")]:
-            raise BadRecord(f"{empty[0]} is empty, and a key cannot be")
-        return as_stored(key)
+
+def keyed_rows(
+    given: Rows, key_names: Iterable[str], reserved: Iterable[str]
+) -> list[tuple[Item, Mapping[str, Any]]]:
+    """Pair each row that a rule gave with its key. No row may have a `reserved` attribute."""
+    rows = [given] if isinstance(given, Mapping) else list(given or [])
+    for name in (*reserved, *TOMBSTONE):
+        if any(name in row for row in rows):
+            raise TypeError(f"a row may not have {name!r}, which the reaction keeps itself")
+    keys = [{name: row[name] for name in key_names} for row in rows]
+    if empty := [name for key in keys for name, value in key.items() if value in (None, "", b"")]:
+        raise BadRecord(f"{empty[0]} is empty, and a key cannot be")
+    return list(zip(map(as_stored, keys), rows, strict=True))
