@@ -16,5 +16,8 @@ COMMANDS = (
     Command("failures", f"{__name__}.failures", "Everything that failed, and its repair."),
     Command("pin", f"{__name__}.pin", "Keep tables while a part is off, or use restored ones."),
     Command("verify", f"{__name__}.verify", "Compare derived data with its source, and mend it."),
+    Command("new", f"{__name__}.new", "Start a project of your own reactions."),
+    Command("backfill", f"{__name__}.backfill", "Run existing items through your reactions."),
+    Command("effects", f"{__name__}.effects", "Your reactions' effects whose fate is unknown."),
     Command("prove", f"{__name__}.prove", "Run a project's handlers under faults, with no stack."),
 )

@@ -1,10 +1,12 @@
 """The `verify` command: compare derived data with its source, and mend it."""
 
+from itertools import chain
 from typing import Annotated
 
 import typer
 
-from afterwrite_cli.ops.verify import audit
+from afterwrite_cli.ops.reactions import functions_with_reactions
+from afterwrite_cli.ops.verify import audit, audit_reactions
 from afterwrite_cli.output import AsJson, Refusal, print_json, progress, say
 from afterwrite_cli.parts import parts_among
 from afterwrite_cli.stack import StackName, connect
@@ -17,20 +19,28 @@ _MOST_IN_JSON = 10_000  # JSON is printed whole, so its list is what would grow 
 @app.command()
 def verify(
     repair: Annotated[
-        bool, typer.Option("--repair", help="Mend what differs. Sends no texts.")
+        bool, typer.Option("--repair", help="Mend what differs. Sends nothing.")
     ] = False,
     stack_name: StackName = None,
     as_json: AsJson = False,
 ) -> None:
     """Recompute derived data from the source items, and name each difference."""
     stack = connect(stack_name)
-    if not parts_among(stack.functions):
-        raise Refusal(f"verify knows only afterwrite's own parts, and {stack.name} has none.")
+    parts, functions = parts_among(stack.functions), functions_with_reactions(stack)
+    if not parts and not functions:
+        raise Refusal(
+            "verify knows only afterwrite's own parts and handlers made with "
+            f"afterwrite.reactions, and {stack.name} has none."
+        )
+    pages = chain(
+        audit(stack.settings, parts, repair=repair),
+        audit_reactions(stack, functions, repair=repair),
+    )
     stack.catch_up()
     checked = found = left = 0
     listed = []
     with progress("Verifying") as show:
-        for domain, page in audit(stack.settings, parts_among(stack.functions), repair=repair):
+        for domain, page in pages:
             checked += page.items
             show(f"{domain}, {checked} items checked, {found} differences")
             for drift in page.drift:

@@ -9,6 +9,7 @@ from afterwrite_cli.errors import in_words
 from afterwrite_cli.ops import failures
 from afterwrite_cli.ops.mapping_status import mapping_report
 from afterwrite_cli.ops.queue_status import queue_report
+from afterwrite_cli.ops.reactions import reaction_report
 from afterwrite_cli.parts import parts_among
 from afterwrite_cli.report import Report
 from afterwrite_cli.stack import Stack
@@ -21,6 +22,7 @@ def gather(stack: Stack) -> list[Report]:
         "queues": queue_report,
         "failures": _failure_report,
         **{part.name: part.status for part in parts_among(stack.functions)},
+        "reactions": reaction_report,
         "alarms": _alarm_report,
     }
     reports = (_or_its_error(name, partial(share, stack)) for name, share in shares.items())

@@ -237,5 +237,5 @@ def resolve(row: Item, *, again: bool) -> None:
 
 
 def _unknown(reason: str) -> Item:
-    count("UnknownEffects")
+    count("NeedsAPerson")
     return {"status": "unknown", "reason": reason, "flagged": _FLAG}

@@ -11,7 +11,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from afterwrite.core.batch import Record
 from afterwrite.core.changes import Change
-from afterwrite.core.errors import BadRecord, BadSetting, explain, may_pass
+from afterwrite.core.errors import BadRecord, BadSetting, PartlyBad, explain, may_pass
 from afterwrite.core.runner import Event, Response, run_queue, run_stream
 from afterwrite.core.table import Table
 from afterwrite.core.telemetry import invocation
@@ -58,6 +58,12 @@ class Reactions:
         self.reactions[job.reaction].run_job(job)
 
     def _parse(self, change: Change) -> _Work | None:
+        work = self._read(change)
+        if isinstance(work.error, BadRecord):
+            raise PartlyBad(str(work.error), replace(work, error=None))
+        return work if work.pieces or work.error else None
+
+    def _read(self, change: Change) -> _Work:
         """An item that one reaction cannot read still reaches the others."""
         change.require_images()
         work = _Work(replace(change, table=self._table_of(change)))
@@ -72,7 +78,7 @@ class Reactions:
                     raise
                 work.error, pieces = error, []
             work.pieces |= {reaction: pieces} if pieces else {}
-        return work if work.pieces or work.error else None
+        return work
 
     def _table_of(self, change: Change) -> str:
         """Name the record's table. A sample event may not say, so its keys then have to."""
@@ -91,7 +97,7 @@ class Reactions:
     def _apply(self, works: Sequence[_Work], *, is_redrive: bool) -> None:
         """Raise what can never succeed only at the end, so that it costs no other its effect."""
         errors = [work.error for work in works if work.error]
-        by_reaction = defaultdict(list)
+        by_reaction: dict[Kind, list[Any]] = defaultdict(list)
         for work in [*works, *self._stand_ins(works, is_redrive)]:
             for reaction, pieces in work.pieces.items():
                 by_reaction[reaction] += pieces
@@ -128,8 +134,8 @@ class Reactions:
             for change in changes:
                 version, item = max(now, change.version + "+"), by_key.get(encode(change.keys))
                 later = Change(change.keys, change.new, item, version, change.written_at)
-                stand_ins.append(self._parse(replace(later, table=table, is_stand_in=True)))
-        return list(filter(None, stand_ins))
+                stand_ins.append(self._read(replace(later, table=table, is_stand_in=True)))
+        return stand_ins
 
 
 def _job_in(record: Record) -> Job:

@@ -27,7 +27,7 @@ def answer(reactions: Named, request: Item) -> Item:
     """Reply to one request. An error is a reply too, since the command is there to report it."""
     answers = {"plan": _plan, "begin": _begin, "page": _page, "state": _state, "resolve": _resolve}
     try:
-        return dict(as_json_value(answers[request["ask"]](reactions, request)))
+        return {"answered": True, **as_json_value(answers[request["ask"]](reactions, request))}
     except Exception as error:
         log_fault("a request failed", error)
         is_wiring = isinstance(error, BadSetting) or "AccessDenied" in error_code(error)

@@ -77,7 +77,8 @@ class Rows(Kind):
         ]
 
     def _check_items(self, items: Sequence[Item], check: Check) -> list[Drift]:
-        rows, drift = {}, []
+        rows: dict[str, Row] = {}
+        drift = []
         for item in items:
             try:
                 rows |= {encode(row.key): row for row in self._rows(item, check.version)}

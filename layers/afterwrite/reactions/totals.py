@@ -14,7 +14,7 @@ from boto3.dynamodb.conditions import Attr
 
 from afterwrite.core import statements
 from afterwrite.core.audit import Drift
-from afterwrite.core.batching import Unfinished, chunked, with_backoff
+from afterwrite.core.batching import Unfinished, chunked, packed, with_backoff
 from afterwrite.core.changes import Change
 from afterwrite.core.engine.check import groups_among
 from afterwrite.core.engine.facts import Filing, Group
@@ -24,8 +24,8 @@ from afterwrite.core.engine.rules import Dossier, Outcome
 from afterwrite.core.engine.run import Engine, Run
 from afterwrite.core.errors import BadRecord
 from afterwrite.core.isolation import attempt_together
-from afterwrite.core.items import Item, compose_key, digest
-from afterwrite.core.telemetry import logger
+from afterwrite.core.items import Item, compose_key, digest, size_of
+from afterwrite.core.telemetry import count, logger
 from afterwrite.reactions.feed import Feed
 from afterwrite.reactions.items import EXACT, Items, decode, encode
 from afterwrite.reactions.kind import Check, Kind, Step, Use, facts_table, is_overwrite, shown
@@ -33,6 +33,7 @@ from afterwrite.reactions.rules import Rule, Spec, rule_from
 
 SMALL_TABLE = 10_000  # items. A total counts such a table by itself, and needs no backfill.
 
+_SMALL_TABLE_BYTES = 4_000_000
 _ONE = Rule(frozenset(), lambda _: 1)
 
 
@@ -113,6 +114,7 @@ class Total(Kind):
             self._filing_engine().derive(lambda run: run.file(filings, groups))
             # A backfill may have ended meanwhile, and passed these groups before they were filed.
             if not self._start():
+                count("NeedsAPerson")
                 logger.warning("waiting for afterwrite backfill", extra={"reaction": self.name})
                 return
         self._write(filings, groups)
@@ -178,12 +180,14 @@ class Total(Kind):
     def _count_if_small(self, is_fed: bool) -> Item:
         engine = self._filing_engine()
         version = Run(engine, is_dry=False).now
-        page = next(self.of.table.pages(page_size=SMALL_TABLE + 1))
-        if page.next or not is_fed:
+        scan = self.of.table.items(page_size=SMALL_TABLE + 1)
+        parts = packed(scan, SMALL_TABLE, size_of, _SMALL_TABLE_BYTES)
+        items = next(parts, [])
+        if not is_fed or next(parts, None):
             facts_table().put(self._state_key, Attr("PK").not_exists())
             return self._state_key
         filings = []
-        for item in page.items:
+        for item in items:
             with suppress(Exception):  # its record, or `verify`, names an item that cannot be read
                 filings += self._feed.source.found([item], version)
         groups = list(dict.fromkeys(filing.group for filing in filings))
