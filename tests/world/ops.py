@@ -1,6 +1,9 @@
 """The world as the ops commands see a stack."""
 
+from itertools import chain
+
 from afterwrite_cli.ops import failures, verify
+from afterwrite_cli.ops.reactions import functions_with_reactions
 from afterwrite_cli.ops.redrive import redrive
 from afterwrite_cli.parts import parts_among
 from afterwrite_cli.places import FailurePlaces, Route
@@ -10,6 +13,8 @@ from afterwrite_prove.names import last_name, queue_url
 
 
 class Operator:
+    emulator = True  # so that a backfill is not paced
+
     def __init__(self, world):
         self.world = world
         self.settings = world.environment
@@ -33,8 +38,12 @@ class Operator:
         return Invocation(response, error is not None, "")
 
     def mappings(self, function):
-        stream = self.world.streams.get(function)
-        return [{"EventSourceArn": stream.settings["EventSourceArn"]}] if stream else []
+        stack = self.world.deployment
+        streams = (stream.settings for stream in self.world.streams.values())
+        return [its for its in streams if stack.reader_of(its) == function]
+
+    def environment(self, function):
+        return self.world.deployment.functions[function].get("Environment", {}).get("Variables", {})
 
     def failures(self):
         with failures.opened(self) as found:
@@ -46,8 +55,8 @@ class Operator:
             return [failure for failure in found if not redrive(self, failure).cleared]
 
     def verify(self, *, repair=False):
-        return [
-            d
-            for _, page in verify.audit(self.settings, self.parts, repair=repair)
-            for d in page.drift
-        ]
+        pages = chain(
+            verify.audit(self.settings, self.parts, repair=repair),
+            verify.audit_reactions(self, functions_with_reactions(self), repair=repair),
+        )
+        return [drift for _, page in pages for drift in page.drift]

@@ -1,0 +1,119 @@
+"""Backfill and verify bring every kind of reaction to what the source items say."""
+
+import time
+from itertools import islice
+
+import pytest
+
+from afterwrite_cli.ops.backfill import Backfill
+from afterwrite_cli.output import Refusal
+from tests.reactions.projects import Blog
+
+TAGS = """
+class Tagged(Model):
+    id: str
+    tags: list[str] = []
+def tag_rows(post: Tagged): return [{"tag": tag, "postId": post.id} for tag in post.tags]
+def first_tag(post: Tagged): return post.tags[0] if post.tags else None
+handler = Reactions(
+    Rows("byTag", of=posts, into=tags, rule=tag_rows),
+    Total("posts", of=posts, onto=stats, by=first_tag, create=True),
+)
+"""
+LOWER_CASE = TAGS.replace('"tag": tag', '"tag": tag.lower()').replace("[0] if", "[0].lower() if")
+
+
+def rows(blog):
+    return {(row["tag"], row["postId"]) for row in blog.items("Tags") if "deleted" not in row}
+
+
+def test_after_lost_records_verify_names_the_damage_and_backfill_mends_it(blog):
+    blog.user("ada")
+    blog.post("p")
+    blog.like("p", "a", "b")
+    blog.settle()
+    assert blog.operator.verify() == []
+    blog.user("bob", "Bob")
+    blog.update("Users", {"id": "ada"}, {"name": "Ada L"})
+    blog.post("q", "bob")
+    blog.delete("Likes", {"postId": "p", "userId": "a"})
+    blog.lose_records()
+
+    before = {table: blog.items(table) for table in ("Facts", "Posts", "Users")}
+    named = {(*drift.keys.values(), drift.problem) for drift in blog.operator.verify()}
+    assert named >= {
+        ("p", "a", "likes for p still has it"),
+        ("q", "posts for bob lacks it"),
+        ("ada", "authorName for ada has it as it was"),
+        ("q", "authorName is absent, and should be Bob"),
+    }
+    assert before == {table: blog.items(table) for table in before}
+
+    blog.backfill()
+    assert blog.column("Posts", "likes") == {"p": 1, "q": 0}
+    assert blog.column("Posts", "authorName") == {"p": "Ada L", "q": "Bob"}
+    assert blog.column("Users", "posts") == {"ada": 1, "bob": 1}
+    assert len(blog.sent("WelcomeTopic")) == 1
+    assert blog.operator.verify() == []
+
+
+def test_after_a_changed_rule_nothing_is_left_of_the_old_one_even_by_a_replay():
+    with Blog(TAGS) as blog:
+        blog.post("kept", tags=["Tea"])
+        blog.post("deleted", tags=["Tea"])
+        blog.settle()
+        stream = blog.streams["ReactPosts"]
+        inserts = list(stream.history)
+        blog.delete("Posts", {"id": "deleted"})
+        blog.settle()
+        blog.wait(120)
+        blog.redeploy(LOWER_CASE)
+        blog.backfill()
+        stream.replay(inserts)
+        blog.settle()
+        assert rows(blog) == {("tea", "kept")}
+        assert blog.column("Stats", "posts") == {"Tea": 0, "tea": 1}
+        assert blog.operator.verify() == []
+
+
+def test_rows_that_something_else_wrote_are_left_alone():
+    with Blog(TAGS) as blog:
+        blog.put("Tags", {"tag": "theirs", "postId": "x", "version": 3})
+        assert blog.backfill() == []
+        assert rows(blog) == {("theirs", "x")}
+
+
+def test_a_stopped_backfill_goes_on_where_it_was_and_keeps_to_its_rate(blog):
+    blog.post("p")
+    blog.like("p", *range(12))
+    blog.lose_records()
+    job = Backfill(blog.operator, "React", rate=4, segments=2)
+    first = list(islice(job.run(job.bookmark()), 2))
+    began = time.time()
+    rest = list(job.run(job.bookmark()))
+    scanned = [its.checked.items for its in first + rest if its.step == first[0].step]
+    assert sum(scanned) == 12 and max(scanned) <= 4
+    assert time.time() - began >= sum(its.scanned for its in rest) / 4
+    assert blog.column("Posts", "likes") == {"p": 12}
+    assert job.bookmark().read() == {}
+
+
+def test_an_unreadable_item_is_named_and_the_rest_is_done():
+    with Blog(TAGS) as blog:
+        blog.post("bad", tags="tea")
+        blog.post("good", tags=["tea"])
+        blog.lose_records()
+        left = [drift.keys for drift in blog.backfill() if not drift.repairable]
+        assert left == [{"id": "bad"}] * 2
+        assert rows(blog) == {("tea", "good")}
+
+
+def test_only_a_once_can_be_fired(blog):
+    with pytest.raises(Refusal, match=r"cannot fire likes\. It can fire: welcome"):
+        blog.backfill(fire=["likes"])
+
+
+def test_status_names_a_stream_that_the_function_does_not_get(blog):
+    del blog.streams["ReactPosts"]
+    (line,) = blog.needs_attention()
+    assert "does not get the stream of Posts" in line
