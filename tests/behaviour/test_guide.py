@@ -1,4 +1,4 @@
-"""The code in docs/adding-a-reaction.md runs, and so does that of the released guide."""
+"""The code in the guides to the library runs, and so does that of the released guide."""
 
 import re
 import shutil
@@ -7,8 +7,10 @@ from pathlib import Path
 from afterwrite_cli import project
 from tests.e2e.shell import blocks, copy_checkout
 from tests.e2e.writes import payment, tenant
+from tests.reactions.projects import BLOG, Blog
 
 GUIDE = project.ROOT / "docs/adding-a-reaction.md"
+LOWER_LEVEL = project.ROOT / "docs/lower-level.md"
 RELEASED = Path(__file__).parent / "released_reaction"
 
 
@@ -20,7 +22,7 @@ def add_resources(template, resources):
 
 def test_the_lower_level_function_keeps_other_attributes(deploy, tmp_path):
     example = shutil.copytree(project.ROOT / "examples/orders-by-product", tmp_path / "example")
-    (example / "function/app.py").write_text(blocks(GUIDE, "python")[1])
+    (example / "function/app.py").write_text(blocks(LOWER_LEVEL, "python")[1])
     template = example / "template.yaml"
     template.write_text(
         template.read_text()
@@ -45,7 +47,7 @@ def test_the_listener_hears_of_a_payment(deploy, tmp_path):
     (tmp_path / "mail/app.py").write_text(
         "def handler(event, context): print('heard', event['detail-type'], event['detail']['id'])"
     )
-    template = add_resources(tmp_path / "template.yaml", blocks(GUIDE, "yaml")[1])
+    template = add_resources(tmp_path / "template.yaml", blocks(GUIDE, "yaml")[0])
     world = deploy(template, {"EventBusName": "default"})
     for item in (tenant("Vic", "+13035550150"), payment("Vic", "Vine")):
         world.put("TenantsTable", item)
@@ -73,3 +75,22 @@ def test_the_released_guides_function_and_template_still_work(deploy, tmp_path):
     names = {item["id"]: item.get("name") for item in world.items("NamesTable")}
     assert names == {"shed": "The shed", "attic": None}
     assert any(b"IndexChatName" in failure for failure in world.objects("FailureBucket").values())
+
+
+def test_the_guides_reactions_run_together_with_the_grants_that_it_lists():
+    first, *rest = blocks(GUIDE, "python")
+    assert first == (BLOG / "function/app.py").read_text()
+    added = "public_posts, spent, by_topic, author_email, popular, by_tag"
+    together = f"test_the_rules()\nhandler = Reactions(*handler.reactions.values(), {added})"
+    with Blog("\n".join([first, *rest, together])) as blog:
+        blog.user("ada", email="ada@example.com")
+        blog.post("p", price=3, topic="tea", tags=["green"])
+        blog.post("q", price=4, topic="tea", draft=True)
+        blog.like("p", *"abc")
+        blog.settle()
+        (user,), (row,) = blog.items("Users"), blog.items("Tags")
+        assert (user["publicPosts"], user["spent"], row["tag"]) == (1, 7, "green")
+        assert blog.column("Stats", "postCount") == {"tea": 2}
+        assert set(blog.column("Posts", "authorEmail").values()) == {"ada@example.com"}
+        assert blog.sent("WelcomeTopic").count("p is popular") == 1
+        assert blog.operator.verify() == []

@@ -35,12 +35,14 @@ def example(repository, tmp_path):
 
 def check_holds_only_the_library(function):
     ours = {file.relative_to(function).as_posix() for file in function.glob("afterwrite*/**/*.py")}
-    core = {f"afterwrite/core/{file.relative_to(CORE).as_posix()}" for file in CORE.rglob("*.py")}
-    assert ours == {"afterwrite/__init__.py", *core}
+    files = [*CORE.rglob("*.py"), *CORE.with_name("reactions").rglob("*.py")]
+    library = {file.relative_to(CORE.parents[1]).as_posix() for file in files}
+    assert ours == {"afterwrite/__init__.py", *library}
     names = {path.name for path in function.iterdir()}
     assert not names & {"samcli", "samtranslator", "ministack", "typer", "phonenumbers", "jwt"}
 
 
+@pytest.mark.slow
 def test_it_runs_locally(example):
     try:
         printed = shell(example, RUN).stdout
@@ -54,15 +56,18 @@ def test_it_runs_locally(example):
         check_holds_only_the_library(function)
         # With no site-packages, so that a dependency which the library fails to declare shows.
         modules = ", ".join(f"afterwrite.core.{file.stem}" for file in CORE.glob("[!_]*.py"))
+        modules += ", afterwrite.reactions"
         subprocess.run([sys.executable, "-ES", "-c", f"import {modules}"], cwd=function, check=True)
     finally:
         shell(example, "afterwrite down --wipe")
 
 
+@pytest.mark.slow
 def test_its_own_tests_pass_and_prove_finds_nothing(example):
     assert "3 passed" in shell(example, TEST).stdout
 
 
+@pytest.mark.slow
 def test_sam_builds_it_from_a_git_url(example, repository):
     pyenv = {"PYENV_VERSION": "3.13"}
     if subprocess.run("python3.13 -V", shell=True, env=os.environ | pyenv).returncode:
@@ -74,6 +79,6 @@ def test_sam_builds_it_from_a_git_url(example, repository):
 
 
 def test_the_guide_shows_the_examples_own_code():
-    guide = project.ROOT / "docs/adding-a-reaction.md"
+    guide = project.ROOT / "docs/lower-level.md"
     assert blocks(guide, "python")[0] == (EXAMPLE / "function/app.py").read_text()
     assert blocks(guide, "yaml")[0] in (EXAMPLE / "template.yaml").read_text()

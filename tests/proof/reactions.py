@@ -121,6 +121,8 @@ class History:
     def _start_function(self, world):
         world.lose_records()
         self.owed.clear()
+        for stream in world.streams.values():  # a batch has many calls, so it takes many tries
+            stream.longest_pause = 60
 
     def _change_rules(self, world):
         world.wait(_DEPLOY_SECONDS)

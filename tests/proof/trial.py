@@ -9,12 +9,14 @@ from functools import partial
 from unittest.mock import patch
 
 from afterwrite_cli.ops.failures import HOLD_SECONDS
-from tests.proof import chat, push, rentals, stories, trips
+from tests.proof import chat, push, reactions, rentals, stories, trips
 from tests.proof.storm import Calm, Storm
 from tests.world.ops import Operator
 from tests.world.world import Broken, World
 
+# Their number is no multiple of three, so that each meets every count of shards.
 DOMAINS = (rentals, chat, rentals, chat, trips, rentals, chat, rentals, chat, stories, push)
+DOMAINS += (reactions, rentals)
 
 
 @dataclass
@@ -40,7 +42,8 @@ def trial(seed, domain=None, *, stormy=True):
 def live(history, weather, seed=0):
     """`weather(world)` gives a Calm, or something like it."""
     parameters = getattr(history, "parameters", {})
-    world = World(start=history.days[0].start, seed=seed, shards=1 + seed % 3, **parameters)
+    make = getattr(history, "world", World)  # a history may be of another project
+    world = make(start=history.days[0].start, seed=seed, shards=1 + seed % 3, **parameters)
     problems = []
     with ExitStack() as stack:
         for module, values in history.patches.items():

@@ -6,11 +6,14 @@ import tempfile
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
+from afterwrite.core.telemetry import logger
 from afterwrite_cli import project
 from afterwrite_cli.ops.backfill import Backfill
 from afterwrite_cli.ops.reactions import ask, reaction_report
 from afterwrite_prove.deployment.deployment import Deployment
+from afterwrite_prove.process.takeover import LOGS
 from afterwrite_prove.world import World
 from tests.world.ops import Operator
 
@@ -74,6 +77,13 @@ class Blog(World):
 
     def __init__(self, code=None, **options):
         super().__init__(deployment(code), **options)
+
+    def __enter__(self):
+        super().__enter__()
+        # The tests imported the library, so its logger was made before the world was.
+        self._exit.enter_context(patch.object(logger.registered_handler, "stream", LOGS))
+        self._exit.enter_context(patch.object(logger._logger, "propagate", False))
+        return self
 
     @property
     def operator(self):

@@ -95,7 +95,7 @@ def test_rules_can_be_tested_with_no_aws_and_no_variables():
     assert not once(on="expiry").fires(public, None)
 
 
-@given(st.text("é#%\"\\ a") | st.binary() | st.integers(-(10**37), 10**37).map(Decimal))
+@given(st.text('é#%"\\ a') | st.binary() | st.integers(-(10**37), 10**37).map(Decimal))
 def test_a_key_is_encoded_without_loss(value):
     assert decode(encode({"id": value})) == {"id": value}
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from typing import NamedTuple
 
 from afterwrite.core.audit import Checked, Drift
@@ -90,7 +91,7 @@ class Backfill:
                 return {"after": None, "items": 0, "drift": [], "scanned": 0}
             request = {"reaction": step["reaction"], "number": step["number"]}
             request |= {"segment": [segment, len(places)], "after": places[segment]}
-            sizes = (max(1, largest >> halvings) for halvings in range(LARGEST_PAGE))
+            sizes = (max(1, largest >> halvings) for halvings in count())
 
             def attempt() -> Item:
                 size = next(sizes)  # a page that failed may have been too much for one invocation

@@ -29,7 +29,7 @@ from afterwrite.core.table import Table
 UNCLAIMED: Item = {"claim": None, "claimedAt": None}
 
 _NEVER_LEFT = (EndpointConnectionError, ConnectTimeoutError, NoCredentialsError)
-_THROTTLED = {"Throttled", "Throttling", "ThrottlingException", "ThrottledException"}
+THROTTLED = {"Throttled", "Throttling", "ThrottlingException", "ThrottledException"}
 
 
 class Stale(Unfinished):
@@ -88,5 +88,5 @@ def had_no_effect(error: BaseException) -> bool:
     if not isinstance(error, ClientError):
         return isinstance(error, _NEVER_LEFT)
     reply = error.response.get("ResponseMetadata", {})
-    was_refused = reply.get("HTTPStatusCode", 500) < 500 or error_code(error) in _THROTTLED
+    was_refused = reply.get("HTTPStatusCode", 500) < 500 or error_code(error) in THROTTLED
     return was_refused and not reply.get("RetryAttempts")  # an earlier attempt may have landed

@@ -1,7 +1,5 @@
 """Send queued texts: check each once more, claim its record, publish once, store the result."""
 
-import time
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,15 +10,13 @@ from typing import NamedTuple
 from aws_lambda_powertools.utilities.typing import LambdaContext
 from boto3.dynamodb.conditions import Attr
 
-from afterwrite.core import statements
 from afterwrite.core.batch import Record
-from afterwrite.core.batching import Unfinished
-from afterwrite.core.deadline import check_deadline, overtime
+from afterwrite.core.deadline import overtime
 from afterwrite.core.errors import BadRecord, NotYet, TryAgain
 from afterwrite.core.events import is_probe
 from afterwrite.core.items import Item
+from afterwrite.core.once import Claim, Stale
 from afterwrite.core.runner import Event, Response, run_queue
-from afterwrite.core.statements import Guard
 from afterwrite.core.table import Table
 from afterwrite.core.telemetry import count
 from afterwrite.sms import sns
@@ -75,10 +71,6 @@ class _Sms(NamedTuple):
     attributes: dict[str, str]
 
 
-class _Stale(Unfinished):
-    """The record is no longer as the sender knew it."""
-
-
 @dataclass(frozen=True)
 class Sender:
     records: Table
@@ -92,7 +84,7 @@ class Sender:
         """Take the text one step further. If its record changes meanwhile, start from it again."""
         try:
             self._advance(self.batch().pop(job.id, None) or self._read(job))
-        except _Stale:
+        except Stale:
             self._advance(self._read(job))
 
     def _read(self, job: SendJob) -> Text | None:
@@ -165,21 +157,13 @@ class Sender:
         return None
 
     def _publish_once(self, text: Text, sms: _Sms) -> None:
-        claim = uuid.uuid4().hex
-        ours = Attr("claim").eq(claim)
-        try:
+        claim = Claim(self.records, text.key)
+        with claim.given_back_on_error(outcome("queued", text.reason)):
             self._claim_and_take_turn(text, sms.words, claim)
-            check_deadline()
-        except _Stale:
-            raise
-        except Exception:
-            with overtime():  # nothing was published, so a claim that did land can be given back
-                self.records.update(text.key, outcome("queued", text.reason), ours)
-            raise
         with overtime():
             result = sns.publish(sms.phone, sms.words, sms.attributes)
             try:
-                self.records.update(text.key, _counted(result), ours)
+                claim.settle(_counted(result))
             finally:
                 if result.status == "unknown":
                     self.pacer.sns_failed()
@@ -188,18 +172,12 @@ class Sender:
         if result.status == "queued":
             raise TryAgain(result.reason)
 
-    def _claim_and_take_turn(self, text: Text, words: str, claim: str) -> None:
+    def _claim_and_take_turn(self, text: Text, words: str, claim: Claim) -> None:
         """One request does both, unless other senders are busy."""
         # The words come back if they were forgotten meanwhile, so the index must know of them.
         values: Item = {"text": words, "tenantId": text.tenant_id, "unsent": None}
-        values |= {"claim": claim, "claimedAt": int(time.time())}
-        free = {"status": "queued", "queuedAt": text.queued_at, "claim": None}
-        guards = [Guard(name, "=", value) for name, value in free.items()]
-        claiming = statements.update(self.records, text.key, values, guards)
-        claimed, *turn = statements.execute([claiming, *self.pacer.turn_if_free()])
-        # A refusal may be of our own claim: the SDK repeats a write whose reply was lost.
-        if not claimed and (self.records.get(text.key) or {}).get("claim") != claim:
-            raise _Stale("the text changed before it could be claimed")
+        as_read = {"status": "queued", "queuedAt": text.queued_at}
+        turn = claim.take(as_read, values, alongside=self.pacer.turn_if_free())
         self.pacer.wait_for_turn(was_free=any(turn))
 
     def _finish(self, text: Text, result: sns.Outcome, besides: Item | None = None) -> None:
@@ -207,7 +185,7 @@ class Sender:
 
     def _write(self, text: Text, values: Item) -> None:
         if not self.records.update(text.key, values, text.unchanged):
-            raise _Stale("the text changed meanwhile")
+            raise Stale("the text changed meanwhile")
 
 
 def _counted(result: sns.Outcome) -> Item:

@@ -4,23 +4,16 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from botocore.exceptions import (
-    BotoCoreError,
-    ClientError,
-    ConnectTimeoutError,
-    EndpointConnectionError,
-    NoCredentialsError,
-)
+from botocore.exceptions import BotoCoreError, ClientError
 from botocore.parsers import ResponseParserError
 
 from afterwrite.core import aws
 from afterwrite.core.errors import error_code, explain
+from afterwrite.core.once import THROTTLED, had_no_effect
 from afterwrite.sms.records import Status
 from afterwrite.sms.settings import Sending
 
-_THROTTLED = {"Throttled", "Throttling", "ThrottlingException", "ThrottledException"}
 _REFUSED_FOR_GOOD = {"InvalidParameter", "ParameterValueInvalid", "ValidationException"}
-_NEVER_LEFT = (EndpointConnectionError, ConnectTimeoutError, NoCredentialsError)
 
 
 class Outcome(NamedTuple):
@@ -54,14 +47,15 @@ def publish(phone: str, words: str, attributes: Mapping[str, str]) -> Outcome:
                 for name, value in attributes.items()
             },
         )
-    except _NEVER_LEFT as error:
-        return Outcome("queued", f"SNS could not be reached ({error_code(error)}); will retry")
     except (BotoCoreError, ResponseParserError) as error:
-        return Outcome("unknown", f"no reply from SNS ({error_code(error)}); it may have been sent")
+        code = error_code(error)
+        if had_no_effect(error):
+            return Outcome("queued", f"SNS could not be reached ({code}); will retry")
+        return Outcome("unknown", f"no reply from SNS ({code}); it may have been sent")
     except ClientError as error:
         if error_code(error) in _REFUSED_FOR_GOOD:
             return Outcome("failed", re.sub(r"\+?\d{5,}", "(number)", explain(error)))
-        if _is_server_fault(error):
+        if not had_no_effect(error):
             return Outcome("unknown", f"SNS failed ({error_code(error)}); it may have been sent")
         return Outcome("queued", f"SNS refused for now ({error_code(error)}); will retry")
     return Outcome("sent", message_id=reply["MessageId"])
@@ -84,11 +78,6 @@ def has_opted_out(phone: str) -> bool:
             aws.client("sns").check_if_phone_number_is_opted_out(phoneNumber=phone)["isOptedOut"]
         )
     except ClientError as error:
-        if error_code(error) in _THROTTLED or _is_server_fault(error):
+        if error_code(error) in THROTTLED or not had_no_effect(error):
             raise
         return False  # some accounts forbid the question, and that must not stop every text
-
-
-def _is_server_fault(error: ClientError) -> bool:
-    status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 500)
-    return status >= 500 and error_code(error) not in _THROTTLED

@@ -83,6 +83,7 @@ def test_a_part_that_cannot_be_read_hides_no_alarm(stub, monkeypatch):
     stub["cloudwatch"].add_response("describe_alarms", {"MetricAlarms": [alarm]})
     broken = SimpleNamespace(name="broken", status=lambda _: 1 / 0)
     monkeypatch.setattr(status, "parts_among", lambda _: [broken])
+    monkeypatch.setattr(status, "reaction_report", lambda _: None)
     reports = status.gather(stack(resources={"Alarm": {"Late": "shop-Late"}}))
     unknown, ringing = [line for report in reports for line in report.needs_attention]
     assert "broken is unknown" in unknown and ringing == "alarm Late is ringing: Orders are late."
