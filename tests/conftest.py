@@ -8,7 +8,7 @@ import botocore.session
 import pytest
 from hypothesis import settings
 
-from afterwrite.core import aws
+from tests.clients import new_aws_clients
 
 CORPUS = Path(__file__).parents[2] / "shared" / "corpus"
 
@@ -53,8 +53,8 @@ def _away_from_aws():
         AWS_SHARED_CREDENTIALS_FILE=os.devnull,
         AWS_EC2_METADATA_DISABLED="true",
     )
-    aws.reconnect()
-    yield
+    with new_aws_clients():
+        yield
     os.environ.clear()
     os.environ.update(before)
 

@@ -9,11 +9,9 @@ import sys
 from contextlib import ExitStack, chdir, redirect_stderr, redirect_stdout
 from unittest.mock import patch
 
-import boto3
-
-from afterwrite.core import aws
 from afterwrite_cli import project
 from afterwrite_cli.main import main
+from tests.clients import new_aws_clients
 
 
 def run_here(arguments, environment, cwd=None):
@@ -26,9 +24,7 @@ def run_here(arguments, environment, cwd=None):
         restore.enter_context(chdir(cwd or "."))
         restore.enter_context(redirect_stdout(stdout))
         restore.enter_context(redirect_stderr(stderr))
-        # A new process has no AWS clients yet.
-        restore.enter_context(patch.object(boto3, "DEFAULT_SESSION", None))
-        restore.enter_context(patch.object(aws, "_clients", {}))
+        restore.enter_context(new_aws_clients())
         if cwd:  # another project, whose template a test may have changed
             project.template.cache_clear()
         status = contextvars.Context().run(_exit_status)

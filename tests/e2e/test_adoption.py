@@ -8,6 +8,8 @@ from tests.e2e import writes
 from tests.e2e.local_stack import running
 from tests.e2e.writes import epoch, home, payment, payment_key, put, statuses, tenant
 
+pytestmark = pytest.mark.slow
+
 MONTHS = range(1, 13)
 
 

@@ -1,8 +1,11 @@
+import pytest
 from websockets.sync.client import connect
 
 from tests.e2e.api_client import Client
 from tests.e2e.api_provider import issuing, token
 from tests.e2e.local_stack import running
+
+pytestmark = pytest.mark.slow
 
 ORIGIN = "https://app.example"
 

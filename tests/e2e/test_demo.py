@@ -50,6 +50,7 @@ def test_the_demo_passes_and_leaves_nothing_behind(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("moment", ["sam deploy", "before"])
 def test_ctrl_c_leaves_nothing_behind(tmp_path, moment):
     status, output = run_demo(tmp_path, moment)
@@ -57,6 +58,7 @@ def test_ctrl_c_leaves_nothing_behind(tmp_path, moment):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_killing_the_demo_leaves_no_process(tmp_path):
     status, _ = run_demo(tmp_path, "sam build", signal.SIGKILL)
     assert status == -signal.SIGKILL

@@ -39,6 +39,7 @@ def decoy(tmp_path):
         server.shutdown()
 
 
+@pytest.mark.slow
 def test_only_an_explicit_stack_name_follows_the_shells_settings(decoy, tmp_path):
     requests, shell = decoy
 

@@ -12,6 +12,8 @@ import pytest
 from tests.e2e.shell import copy_checkout, shell
 from tests.template.resources import FUNCTIONS, TEMPLATE, named_in
 
+pytestmark = pytest.mark.slow
+
 SUPPLIED_BY_LAMBDA = ("boto3", "botocore", "dateutil", "jmespath", "s3transfer", "six", "urllib3")
 ELF_MACHINES = {"aarch64": b"\xb7\x00", "x86_64": b"\x3e\x00"}
 VERSION = TEMPLATE["Globals"]["Function"]["Runtime"].removeprefix("python")

@@ -11,6 +11,8 @@ from tests.e2e.api_client import Client, user
 from tests.e2e.local_stack import running
 from tests.e2e.writes import home, payment, put, statuses, tenant
 
+pytestmark = pytest.mark.slow
+
 LET = ("Active", "NotAvailable", "2091-02-15")
 RENTALS = r"(?i)tenant|ledger|sms|payment|property|remind|schedule|texts|double"
 CHAT = r"(?i)chat|inbox|fan_?out|deliveries"

@@ -60,6 +60,7 @@ def test_the_life_of_a_lease(stack):
     assert stack.messages_to(bo) == [receipt.format("Bo", "1 Jun 2082")]
 
 
+@pytest.mark.slow
 def test_a_run_texts_exactly_the_due_tenants_of_every_page_once(stack):
     phones = [f"+121255501{n:02}" for n in range(90)]
     ends = ["2091-03-15", "2091-03-16", "2091-02-14"] * 30  # due, due tomorrow, ended yesterday
