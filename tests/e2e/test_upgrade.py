@@ -16,6 +16,8 @@ from tests.e2e import writes
 from tests.e2e.local_stack import PARAMETERS, LocalStack, SpawningStack
 from tests.e2e.writes import home, payment, put, statuses, tenant
 
+pytestmark = pytest.mark.slow
+
 RELEASES = {"0.1.0": "3d8248d", "0.2.0": "b6cbd23"}
 PHONES = {name: f"+1303555010{n}" for n, name in enumerate(["Ada", "Bo", "Cy", "Di", "Ed", "Flo"])}
 REMINDER_DAY = "2091-02-15"

@@ -1,7 +1,7 @@
 """Write out a template's `Fn::ForEach` loops, so that later steps see plain resources."""
 
+import json
 from collections.abc import Mapping
-from copy import deepcopy
 from typing import Any
 
 from afterwrite_cli.local.home import ACCOUNT, REGION, STACK_NAME
@@ -19,10 +19,11 @@ _PSEUDO_PARAMETERS = {
 
 def expanded(template: dict[str, Any], values: Mapping[str, str]) -> dict[str, Any]:
     """Return a copy of the template with each loop run. A loop may go over a parameter's value."""
+    template = json.loads(json.dumps(template))  # so that no two parts are one, by a YAML alias
     if _TRANSFORM not in str(template.get("Transform")):
         if any(name.startswith("Fn::ForEach") for name in template["Resources"]):
             raise Refusal(f"Fn::ForEach needs {_TRANSFORM} first in the template's Transform.")
-        return deepcopy(template)
+        return template
 
     # Slow to import, and few templates need it.
     from samcli.lib.cfn_language_extensions.exceptions import InvalidTemplateException
