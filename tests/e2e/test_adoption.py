@@ -110,7 +110,7 @@ def test_twelve_monthly_runs_remind_every_old_tenant_and_end_their_leases(stack)
 
 
 def test_refunding_a_new_payment_falls_back_to_the_old_lease(stack):
-    put(stack, payment("stayer", "stayer", "new", "2095-04-01", "2096-06-01"))
+    put(stack, payment("stayer", "stayer", "new", until="2096-06-01"))
     assert statuses(stack, "stayer", "stayer") == ("Active", "Not Available", "2096-05-01")
     stack.table("tenants").delete_item(Key=payment_key("stayer", "new"))
     stack.settle()

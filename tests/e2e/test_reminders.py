@@ -24,10 +24,10 @@ def test_the_life_of_a_lease(stack):
     ada, bo = "+13035550100", "+13035550101"
     put(stack, tenant("Ada", ada), tenant("Bo", bo), home("Elm"))
 
-    put(stack, payment("Ada", "Elm", "first", "2080-03-31", "2081-03-31"))
+    put(stack, payment("Ada", "Elm", "first", until="2081-03-31"))
     assert statuses(stack, "Ada", "Elm") == ("Active", "NotAvailable", "2081-02-28")
 
-    put(stack, payment("Ada", "Elm", "renewal", "2081-02-01", "2082-03-31"))
+    put(stack, payment("Ada", "Elm", "renewal", until="2082-03-31"))
     assert statuses(stack, "Ada", "Elm") == ("Active", "NotAvailable", "2082-02-28")
     assert texted(stack, "2081-02-28") == []
 
@@ -39,23 +39,23 @@ def test_the_life_of_a_lease(stack):
     assert texted(stack, "2081-04-03") == [ada]
     assert texted(stack, "2081-05-02") == []
     assert statuses(stack, "Ada", "Elm") == ("Active", "NotAvailable", "2081-02-28")
-    (late,) = stack.json("status")["longOverdue"]
-    assert late == {"tenantId": "Ada", "propertyId": "Elm", "since": "2081-03-31"}
+    (late,) = stack.json("rentals", "owing", "--on", "2081-05-02")
+    assert (late["tenantId"], late["overdueSince"]) == ("Ada", "2081-03-31")
 
-    put(stack, home("Elm"))  # the owner's app lets it go
+    put(stack, home("Elm"), tenant("Ada", ada))  # the app sets Available and NotActive
     assert texted(stack, "2081-05-03") == []
     assert statuses(stack, "Ada", "Elm") == ("NotActive", "Available", "2081-02-28")
 
-    put(stack, payment("Bo", "Elm", "first", "2081-06-01", "2082-06-01"))
+    put(stack, payment("Bo", "Elm", "first", until="2082-06-01"))
     assert statuses(stack, "Bo", "Elm") == ("Active", "NotAvailable", "2082-05-01")
     assert statuses(stack, "Ada", "Elm")[0] == "NotActive"
 
-    receipt = "Hi {}, we received your rent payment of 1200. It covers you until {}. Thank you."
+    receipt = "Hi {}, we received your rent payment of 1,200. It covers you until {}. Thank you."
     assert stack.messages_to(ada) == [
         receipt.format("Ada", "31 Mar 2081"),
         receipt.format("Ada", "31 Mar 2082"),
         "Hi Ada, a reminder that your rent is paid until 31 Mar 2081. Please renew by then.",
-        "Hi Ada, your rent payment due on 31 Mar 2081 is overdue. Please pay the full amount.",
+        "Hi Ada, your account is overdue. Please pay the full amount.",
     ]
     assert stack.messages_to(bo) == [receipt.format("Bo", "1 Jun 2082")]
 

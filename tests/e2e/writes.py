@@ -33,7 +33,8 @@ def home(name, **others):
     return property_key(name) | {"GSI1PK": "type#Property", "Type": "Property"} | details | others
 
 
-def payment(tenant, home, name="1", paid="2090-03-15", until="2091-03-15", **others):
+def payment(tenant, home, name="1", paid=None, until="2091-03-15", **others):
+    paid = paid or str(datetime.now(UTC).date())
     item = payment_key(tenant, name) | {"GSI1PK": f"tenant#id={tenant}", "Type": "Payment"}
     item |= {"tenantId": tenant, "amount": 1200, "paidOn": epoch(paid), "expiresOn": epoch(until)}
     return item | ({"propertyId": home} if home else {}) | others

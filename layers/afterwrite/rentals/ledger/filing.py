@@ -131,7 +131,11 @@ def _first_sight(
 ) -> list[Filing]:
     policy = rentals.policy
     as_of = int(policy.adopted_at.timestamp()) if policy.adopted_at else seconds_in(now)
-    edits = (records.edit_of(item, policy, how="first", at=as_of),) if item else ()
+    edits = (
+        (records.edit_of(item, policy, how="first", at=as_of, seen_at=seconds_in(now)),)
+        if item
+        else ()
+    )
     opening = upgraded or Opening(at=seconds_in(now), edits=edits)
     filings = [Filing(group, OPENING, Version(now, pack(opening)))]
     if item:  # at the lowest version, as it was read before the clock was

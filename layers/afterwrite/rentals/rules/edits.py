@@ -26,6 +26,7 @@ class Edit(Model):
     at: int
     is_taken: bool  # Active, or NotAvailable
     stamp: int = 0  # ours, on the item that it changed
+    seen_at: int = 0  # for `first`, which is judged as of the adoption and seen later
     notify_on: date | None = None
     notify_on_problem: str | None = None
 

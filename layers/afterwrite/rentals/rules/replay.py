@@ -78,7 +78,7 @@ class Replay:
     off_market_until: date | None = None  # date.max while the app keeps it so
     judged_until: int = 0  # a payment up to this time could change what an edit meant
     _items: dict[str, dict[str, Filed]] = field(default_factory=lambda: defaultdict(dict))
-    _withdrawn_at: int | None = None  # by an edit that a payment or Lease may yet excuse
+    _excused_until: int = -1  # a payment or Lease by then shows that it was not withdrawn
     _was_added: bool = False
 
     def play(self, steps: Iterable[Step], edits: Sequence[Edit], noted: Iterable[Noted]) -> None:
@@ -97,6 +97,7 @@ class Replay:
         self.judged_until = max((at for at, order, _ in judged if order != _ADDED), default=0)
         for _, _, happen in sorted([*events, *judged], key=lambda event: event[:2]):
             happen()
+        self.judged_until = max(self.judged_until, self._excused_until)
         for tenant_id, its_edits in self.tenants_edits.items():
             if tenant_id in self.tenancies and any(edit.is_taken for edit in its_edits):
                 self._mark(tenant_id, was_set_active=True)
@@ -137,8 +138,7 @@ class Replay:
             if has_stale_payment(written) and self._seems_to_live_there(tenant_id, at):
                 self._mark(tenant_id, lived_there=True)
                 self._set_off_market(False)
-        is_within_a_day = self._withdrawn_at is not None and at - self._withdrawn_at <= A_DAY
-        if is_within_a_day and self._holders(at):
+        if at <= self._excused_until and self._holders(at):
             self._set_off_market(False)
 
     def _seems_to_live_there(self, tenant_id: str, at: int) -> bool:
@@ -161,7 +161,7 @@ class Replay:
             if self._holders(edit.at) or any((day - end).days <= days for end in ends):
                 self._set_off_market(False)
             elif self.off_market_until:
-                self._withdrawn_at = edit.at
+                self._excused_until = max(edit.at + A_DAY, edit.seen_at)
             return
         for tenancy in (each.tenancy for each in self._holders(edit.at) if not each.is_by_lease):
             its_edits = self.tenants_edits.get(tenancy.tenant_id, ())
@@ -189,11 +189,11 @@ class Replay:
     def _set_not_available(self, at: int) -> None:
         if not self._holders(at):
             self._set_off_market(True)
-            self._withdrawn_at = at
+            self._excused_until = at + A_DAY
 
     def _a_day_after(self, at: int) -> None:
         """A Lease that was already there may take the property by starting."""
-        if self._withdrawn_at == at and self._holders(at + A_DAY):
+        if self._excused_until == at + A_DAY and self._holders(at + A_DAY):
             self.off_market_until = self.policy.day_of(at)
 
     def _set_not_active(self, tenant_id: str, at: int) -> None:
@@ -207,7 +207,7 @@ class Replay:
             self._mark(noted.tenant_id, ending=Ending(reason=noted.reason, at=noted.at))
 
     def _set_off_market(self, is_off: bool) -> None:
-        self.off_market_until, self._withdrawn_at = date.max if is_off else None, None
+        self.off_market_until, self._excused_until = date.max if is_off else None, -1
 
     def _set_not_active_at(self, tenant_id: str) -> list[int]:
         edits = self.tenants_edits.get(tenant_id, ())
