@@ -84,6 +84,16 @@ def test_repair_names_a_tenant_too_large_to_change_and_mends_the_rest(world):
     assert statuses("bo") == LET
 
 
+def test_a_tenant_too_large_to_change_does_not_cost_their_flatmate_a_receipt(world):
+    tenant = items.new_tenant("ada", "Ada", None) | {"notes": ""}
+    used = sum(len(name) + len(value) for name, value in tenant.items())
+    let("bo")
+    write(world, tenant | {"notes": "x" * (MAX_ITEM_BYTES - 5 - used)})
+    write(world, paid(1200, propertyId="bo", **YEAR), paid(1200, "bo", **YEAR))
+    assert (statuses("bo"), ["Bo" in words for words in said(world)]) == (LET, [True])
+    assert {each.keys["PK"] for each in Operator(world).failures()} == {tenant["PK"]}
+
+
 @pytest.mark.parametrize("lost_in_an_edit", [False, True])
 def test_a_tenant_or_property_that_the_job_cannot_see_is_named(world, lost_in_an_edit):
     whole = items.new_tenant("ada", "Ada", None), items.new_property("ada")

@@ -45,7 +45,7 @@ def test_a_bad_record_is_retried_if_it_cannot_be_stored(world):
 
 def test_a_write_that_dynamodb_calls_invalid_is_blamed_on_its_own_record(world):
     def refuse_b(call, answer):
-        if call.operation == "UpdateItem" and "tenant#id=b" in json.dumps(call.request):
+        if call.operation == "BatchExecuteStatement" and "profile#id=b" in json.dumps(call.request):
             return call.error(400, "ValidationException")
         return answer(call)
 

@@ -82,8 +82,7 @@ def _file(rentals: Rentals, run: Run, works: Sequence[Work]) -> list[Work]:
     # A stand-in's time is not that of the write that it shows, so its item is looked at instead.
     stand_ins = list(dict.fromkeys(work.group for work in works if work.change.is_stand_in))
     filings = [each for work in works if not work.change.is_stand_in for each in work.filings]
-    overwritten = [work.group for work in works if not work.filings]
-    filing.load(rentals, run, filings, overwritten)
+    filing.load(rentals, run, filings, [work.group for work in works])
     void = [work for work in works if any(filing.is_void(run, each) for each in work.filings)]
     for work in void:  # a function that was under way during the erasure may have filed after it
         if run.head(work.group).revision or any(
@@ -91,7 +90,7 @@ def _file(rentals: Rentals, run: Run, works: Sequence[Work]) -> list[Work]:
         ):
             homes = (each.group for each in work.filings if each.group.kind == "property")
             erasure.forget(run, work.group.id, homes)
-    filing.file(rentals, run, filings, overwritten)
+    filing.file(rentals, run, filings, [work.group for work in works if work not in void])
     if stand_ins:  # what is found must outrank the failed record, however soon it is redriven
         run.now = max(run.now, *(w.change.version for w in works if w.change.is_stand_in))
     looking.check_tenants(rentals, run, [group.id for group in stand_ins if group.kind == "tenant"])

@@ -25,8 +25,10 @@ from afterwrite.core.engine.rows import Head, head_key, row_key
 from afterwrite.core.engine.rules import Changed, Dossier, Outcome, Rules
 from afterwrite.core.engine.store import MOST_WRITES, Overtaken
 from afterwrite.core.engine.view import View
+from afterwrite.core.isolation import attempt_together
 from afterwrite.core.items import Item, as_stored
 from afterwrite.core.table import Table
+from afterwrite.core.telemetry import log_fault
 
 R = TypeVar("R")
 _Waiting = dict[Group, dict[str, list[Filing]]]  # by group, and then by the key of the fact
@@ -86,6 +88,7 @@ class Run(View):
         super().__init__(engine.table, engine.rules, is_dry=is_dry)
         self.engine = engine
         self.reached: dict[Group, None] = {}  # a set that keeps its order
+        self._asked: set[Group] = set()  # by the caller, as opposed to reached through results
         self.changes: list[tuple[Group, Changed]] = []
 
     def file(
@@ -99,6 +102,7 @@ class Run(View):
         for filing in filings:
             by_group.setdefault(filing.group, {}).setdefault(filing.key, []).append(filing)
         self.load(by_group, ((group, key) for group, keys in by_group.items() for key in keys))
+        self._asked.update(by_group)
         self._reach(by_group)
         for group, by_key in by_group.items():
             for keys in list(chunked(by_key, _FACTS_AT_ONCE)) or [[]]:
@@ -114,11 +118,12 @@ class Run(View):
         """Commit, patch the app's items, and publish. `derive` calls it."""
         self.store.commit()
         patches, publishes = self.engine.patches, self.engine.publishes
-        statements.execute(
-            target.patching(item, head.patch or {}, head.stamp)
-            for group, target, item, head in self.behind()
-            if patches is None or group.kind in patches
-        )
+        due = [each for each in self.behind() if patches is None or each.group.kind in patches]
+        for each, error in list(attempt_together(_patch, due)):
+            # One that can never take its patch, being full, must not fail its neighbours' records.
+            if each.group in self._asked:
+                raise error
+            log_fault("an item cannot be patched; run afterwrite verify", error)
         ours = (group for group in self.reached if publishes is None or group.kind in publishes)
         heads = {group: head for group in ours if (head := self.head(group)).events}
         events.publish(events.BusEvent(*each) for head in heads.values() for each in head.events)
@@ -257,6 +262,12 @@ class Run(View):
 
     def _put_head(self, group: Group, head: Head) -> None:
         self.store.put(head_key(group), rows.head_item(group, head))
+
+
+def _patch(due: Sequence[Behind]) -> None:
+    statements.execute(
+        its.target.patching(its.item, its.head.patch or {}, its.head.stamp) for its in due
+    )
 
 
 def _with_outcome(head: Head, outcome: Outcome) -> Head:
