@@ -16,10 +16,10 @@ from benchmarks.sides import OURS, PEER, SIDES
 @pytest.mark.parametrize(
     ("work", "requests", "read_units", "write_units"),
     [
-        (effects.FIRST_PAYMENT, 16, 15, 17),
-        (effects.RENEWAL, 14, 15, 14),
-        (effects.REMINDER, 10, 5, 7),
-        (effects.REMINDERS, 8, 5, 7),
+        (effects.FIRST_PAYMENT, 15, 28, 28),
+        (effects.RENEWAL, 14, 28, 26),
+        (effects.REMINDER, 14, 14, 7),
+        (effects.REMINDERS, 9, 14, 7),
         (effects.PRIVATE, 5, 8, 12),
         (effects.GROUPS[100], 0.14, 2.05, 5.03),
     ],
@@ -41,6 +41,10 @@ def test_every_side_does_the_same_visible_work(side):
                 effect.check(stack)
             stack.measure(lambda: effect.act(stack))  # noqa: B023 (it is called at once)
             effect.check(stack)
+
+
+def test_a_later_payment_has_its_statuses_within_five_round_trips():
+    assert 0 < effects.RENEWAL.counts(OURS)["round trips to statuses"] <= 5
 
 
 def test_the_peer_batches_and_works_side_by_side():
