@@ -17,6 +17,7 @@ from tests.behaviour.landlord import (
     set_status,
     status_of,
     today,
+    unseen,
     write,
 )
 from tests.behaviour.writes import TENANTS, let, statuses
@@ -98,6 +99,20 @@ def test_a_put_that_leaves_the_status_out_releases_nobody(january):
         {name: value for name, value in items.new_property("ada").items() if name != "status"},
     )
     assert (statuses(), len(run_job(january, "2027-02-03"))) == (LET, 1)
+
+
+@pytest.mark.parametrize("found_by", ["the job", "a repair", "a back payment"])
+def test_a_release_whose_record_was_lost_is_found(january, found_by):
+    run_job(january, "2027-02-01")
+    with unseen(january):
+        set_status(HOME, "Available")
+    if found_by == "a repair":
+        assert len(Operator(january).verify(repair=True)) == 1  # the tenant's status
+    elif found_by == "the job":
+        run_job(january)
+    else:
+        write(january, paid(5, number=2, **JANUARY))
+    assert (statuses(), Operator(january).verify()) == (VACANT, [])
 
 
 def test_leaving_one_of_two_homes_keeps_the_other(january):

@@ -19,11 +19,6 @@ def version_at(seconds: int, sequence: str = "") -> str:
     return f"{seconds:011d}-{sequence:0>40}"
 
 
-def version_before(version: str) -> str:
-    """Just below a record's version, and above that of any earlier record of its item."""
-    return version_at(seconds_in(version), str(max(int(version.partition("-")[2]) - 1, 0))) + "+"
-
-
 def seconds_in(version: str) -> int:
     return int(version.partition("-")[0])
 

@@ -16,10 +16,11 @@ from afterwrite.rentals.items import ALL_TENANTS, TENANT, Lease, kind_of, tenant
 from afterwrite.rentals.ledger import filing, looking
 from afterwrite.rentals.rules import schedule
 from afterwrite.rentals.rules.balance import balance_of, paid_through, unpaid
+from afterwrite.rentals.rules.building import rebuilt
 from afterwrite.rentals.rules.filed import Filed
 from afterwrite.rentals.rules.occupancy import Standing, State, leaves_on
 from afterwrite.rentals.rules.statement import Line, reversal_day, statement_lines
-from afterwrite.rentals.rules.tenancy import Debt, Tenancy, rebuilt
+from afterwrite.rentals.rules.tenancy import Debt, Tenancy
 from afterwrite.rentals.rules.tenant import Doubt, Tenant, doubts_about, standings_of
 from afterwrite.rentals.settings import Policy
 from afterwrite.rentals.statuses import layout

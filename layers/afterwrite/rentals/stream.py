@@ -79,36 +79,47 @@ def _update_tenants(rentals: Rentals, works: Sequence[Work]) -> None:
 
 def _file(rentals: Rentals, run: Run, works: Sequence[Work]) -> list[Work]:
     """File the records' facts. Gives the records that no erasure voids."""
-    # A stand-in's time is not that of the write that it shows, so its item is looked at instead.
-    stand_ins = list(dict.fromkeys(work.group for work in works if work.change.is_stand_in))
-    filings = [each for work in works if not work.change.is_stand_in for each in work.filings]
+    filings = [each for work in works for each in work.filings]
     filing.load(rentals, run, filings, [work.group for work in works])
-    void = [work for work in works if any(filing.is_void(run, each) for each in work.filings)]
-    for work in void:  # a function that was under way during the erasure may have filed after it
-        if run.head(work.group).revision or any(
-            run.fact(*its[:2]).versions for its in work.filings
-        ):
-            homes = (each.group for each in work.filings if each.group.kind == "property")
-            erasure.forget(run, work.group.id, homes)
-    filing.file(rentals, run, filings, [work.group for work in works if work not in void])
-    if stand_ins:  # what is found must outrank the failed record, however soon it is redriven
-        run.now = max(run.now, *(w.change.version for w in works if w.change.is_stand_in))
-    looking.check_tenants(rentals, run, [group.id for group in stand_ins if group.kind == "tenant"])
-    homes_now = [(g, run.fact(g, layout.DETAILS)) for g in stand_ins if g.kind == "property"]
-    filing.file(rentals, run, rentals.source.recheck(run, homes_now) if homes_now else [])
+    live = [work for work in works if not _sweep_if_void(run, work)]
+    recorded = (each for work in live if not work.change.is_stand_in for each in work.filings)
+    filing.file(rentals, run, recorded, [work.group for work in live])
+    _look_again(rentals, run, [work for work in live if work.change.is_stand_in])
     # A tenant who has just been re-let may not have been opened since an upgrade or an adoption.
-    others = [group for group in run.reached if not filing.is_open(run, group)]
-    looking.visit(rentals, run, [*others, *stand_ins])
-    return [work for work in works if work not in void]
+    looking.visit(rentals, run, [group for group in run.reached if not filing.is_open(run, group)])
+    return live
+
+
+def _sweep_if_void(run: Run, work: Work) -> bool:
+    """Whether an erasure voids the record. If so, remove anything that was filed despite it."""
+    if not any(filing.is_void(run, each) for each in work.filings):
+        return False
+    was_filed = any(run.fact(each.group, each.key).versions for each in work.filings)
+    if was_filed or run.head(work.group).revision:
+        homes = (each.group for each in work.filings if each.group.kind == "property")
+        erasure.forget(run, work.group.id, homes)
+    return True
+
+
+def _look_again(rentals: Rentals, run: Run, stand_ins: Sequence[Work]) -> None:
+    """A redrive's stand-in does not have the time of the write that it shows, so read its item."""
+    if not stand_ins:
+        return
+    # What is found must outrank the failed record, however soon that is redriven.
+    run.now = max(run.now, *(work.change.version for work in stand_ins))
+    groups = dict.fromkeys(work.group for work in stand_ins)
+    looking.check_tenants(rentals, run, [group.id for group in groups if group.kind == "tenant"])
+    homes = [(its, run.fact(its, layout.DETAILS)) for its in groups if its.kind == "property"]
+    filing.file(rentals, run, rentals.source.recheck(run, homes))
 
 
 def _may_earn_receipts(run: Run, work: Work) -> list[Fact]:
     """A payment's own fact, or those of the payments that waited for this tenant or this Lease."""
     if work.entry and work.entry.payment:
-        return [run.fact(*work.filings[-1][:2])]
+        return [run.fact(*work.place)]
     homes = []
     if work.entry and work.entry.lease:
-        homes = [work.filings[-1].group]
+        homes = [work.place[0]]
     elif work.change.is_insert and not work.entry:
         homes = looking.homes_of(run, work.group.id)
     return [fact for _, fact in looking.item_facts(run, work.group.id, homes)]
@@ -119,6 +130,6 @@ def _received(rentals: Rentals, run: Run, work: Work) -> list[events.BusEvent]:
     is_new = work.entry and work.entry.paid and not (work.before and work.before.paid)
     if not (is_new and rentals.policy.is_ours(work.change.written_at)):
         return []
-    filed = looking.as_filed(rentals, [run.fact(*work.filings[-1][:2])])
+    filed = looking.as_filed(rentals, [run.fact(*work.place)])
     told = (payment_received(f.sort_key, f.paid) for f in filed if f.paid and not f.imported)
     return list(filter(None, told))

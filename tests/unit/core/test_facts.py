@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from afterwrite.core.changes import version_at, version_before
+from afterwrite.core.changes import version_at
 from afterwrite.core.engine.facts import Fact, Filing, Group, Version, with_filings
 
 
@@ -48,5 +48,12 @@ def test_a_record_that_reads_differently_now_replaces_itself():
     assert filed([recorded(1, "unreadable"), recorded(1, "paid")]) == [recorded(1, "paid")]
 
 
-def test_the_version_before_a_record_lies_between_it_and_the_one_before():
-    assert version_at(7, "41") < version_before(version_at(7, "42")) < version_at(7, "42")
+def test_an_old_image_lies_between_its_record_and_the_one_before():
+    earlier, record = version_at(7, "41"), version_at(7, "42")
+    assert earlier < Version.old_image(record, "a").id < record
+
+
+def test_a_found_version_stays_if_the_item_is_changed_and_changed_back():
+    edits = recorded(101, "b"), recorded(102, "a")
+    old_images = (Version.old_image(edit.id, old) for edit, old in zip(edits, "ab", strict=True))
+    assert filed([found(100, "a"), *old_images, *edits])[0] == found(100, "a")

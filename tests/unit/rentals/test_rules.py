@@ -11,10 +11,10 @@ from afterwrite.rentals.items import Charge, Lease, Payment
 from afterwrite.rentals.payment_statuses import counts
 from afterwrite.rentals.rules import month_before, schedule
 from afterwrite.rentals.rules.balance import balance_of, paid_through, rent_due, unpaid
+from afterwrite.rentals.rules.building import tenancies_of, with_payments
 from afterwrite.rentals.rules.filed import Filed
 from afterwrite.rentals.rules.neighbours import double_let, linked
 from afterwrite.rentals.rules.occupancy import standing_of
-from afterwrite.rentals.rules.tenancy import tenancies_of, with_payments
 from afterwrite.rentals.rules.tenant import Tenant, standings_of
 from afterwrite.rentals.settings import Policy, Wording
 from afterwrite_cli.local import parameters

@@ -10,8 +10,9 @@ from afterwrite.rentals import items
 from afterwrite.rentals.items import Charge, Lease, Payment, period_length
 from afterwrite.rentals.payment_statuses import counts
 from afterwrite.rentals.rules.balance import balance_of, rent_due
+from afterwrite.rentals.rules.building import tenancies_of
 from afterwrite.rentals.rules.filed import Filed
-from afterwrite.rentals.rules.tenancy import Tenancy, tenancies_of
+from afterwrite.rentals.rules.tenancy import Tenancy
 from afterwrite.rentals.settings import Policy
 
 A_DAY = timedelta(days=1)

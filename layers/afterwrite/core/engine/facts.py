@@ -1,9 +1,10 @@
 """Facts: the versions of a source item that are known, whatever order they arrived in."""
 
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from afterwrite.core.changes import seconds_in
+from afterwrite.core.changes import seconds_in, version_at
 from afterwrite.core.items import Item, compose_key
 
 # A check reads the clock and then the item, so it may see a write that is up to this much later.
@@ -33,6 +34,21 @@ class Version(NamedTuple):
     def at(self) -> int:
         """In epoch seconds, by DynamoDB's clock."""
         return seconds_in(self.id)
+
+    @classmethod
+    def old_image(cls, record_version: str, value: Any) -> "Version":
+        """What a record says the item was before it, for a fact that may have missed that."""
+        seconds, _, sequence = record_version.partition("-")
+        just_before = version_at(int(seconds), str(max(int(sequence) - 1, 0)))
+        return cls(f"{just_before}+", value, found=True)
+
+    @property
+    def is_old_image(self) -> bool:
+        return self.id.endswith("+")
+
+    @property
+    def is_from_a_check(self) -> bool:
+        return self.found and not self.is_old_image
 
 
 class Fact(NamedTuple):
@@ -78,17 +94,22 @@ def with_filings(fact: Fact, filings: Iterable[Filing], most_versions: int) -> F
 
 
 def _without_explained(versions: Sequence[Version]) -> list[Version]:
-    """Drop each found version that says nothing new, or whose own record has come since."""
+    """Drop each found version that says nothing new, or that a record has since corrected."""
     kept: list[Version] = []
-    for place, version in enumerate(versions):
-        records = (later for later in versions[place + 1 :] if not later.found)
-        is_explained = version.found and (
-            (kept and kept[-1].value == version.value)
-            or any(
-                record.value == version.value and record.at - version.at <= _LONGEST_CHECK_SECONDS
-                for record in records
-            )
-        )
+    for version, following in zip_longest(versions, versions[1:]):
+        repeats = bool(kept) and kept[-1].value == version.value
+        if version.is_old_image:  # it stays to vouch for what a check found
+            is_explained = repeats and not kept[-1].is_from_a_check
+        else:
+            is_explained = version.found and (repeats or _came_too_early(version, following))
         if not is_explained:
             kept.append(version)
     return kept
+
+
+def _came_too_early(found: Version, following: Version | None) -> bool:
+    """Whether the next record shows that the item was not yet so at the found version's time."""
+    if following is None or following.is_from_a_check:
+        return False
+    vouches = following.is_old_image and following.value == found.value
+    return not vouches and following.at - found.at <= _LONGEST_CHECK_SECONDS

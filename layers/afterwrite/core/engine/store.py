@@ -63,7 +63,9 @@ class Store:
         """Read a partition's stored items, or those whose SK starts with `prefix`."""
         match = Key("PK").eq(partition)
         items = list(self.table.items(match & Key("SK").begins_with(prefix) if prefix else match))
-        known = (sort_key for sort_key in self._stored[partition] if sort_key.startswith(prefix))
+        known = (
+            sort_key for sort_key in list(self._stored[partition]) if sort_key.startswith(prefix)
+        )
         self._note([{"PK": partition, "SK": sort_key} for sort_key in known], items)
         return items
 

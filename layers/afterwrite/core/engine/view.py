@@ -22,7 +22,7 @@ class View:
 
     def __init__(self, table: Table, rules: Mapping[str, Rules], *, is_dry: bool) -> None:
         self.store, self.rules, self.is_dry = Store(table, is_dry=is_dry), rules, is_dry
-        self._queried: set[Group] = set()
+        self._queried: set[tuple[Group, str]] = set()
 
     @cached_property
     def now(self) -> str:
@@ -48,9 +48,13 @@ class View:
 
     def load_whole(self, groups: Iterable[Group]) -> None:
         """Read all the facts of these groups, side by side."""
-        due = [group for group in dict.fromkeys(groups) if group not in self._queried]
-        self.load(due)
-        in_parallel(self._query, due)
+        self.load_ranges((group, "") for group in groups)
+
+    def load_ranges(self, ranges: Iterable[tuple[Group, str]]) -> None:
+        """Read, side by side, each group's facts whose keys start with its prefix."""
+        due = [its for its in dict.fromkeys(ranges) if not {its, (its[0], "")} & self._queried]
+        self.load(group for group, _ in due)
+        in_parallel(lambda its: self._query(*its), due)
 
     def head(self, group: Group) -> Head:
         return rows.head_in(self.store.get(head_key(group)))
@@ -65,10 +69,7 @@ class View:
 
     def facts(self, group: Group, prefix: str = "") -> list[Fact]:
         """The group's facts, or those whose keys start with `prefix`, in order of key."""
-        if not prefix:
-            self.load_whole([group])
-        elif group not in self._queried and self.store.stored(head_key(group)):
-            self.store.query(group.partition, prefix)
+        self.load_ranges([(group, prefix)])
         return [
             self._fact_in(group, row["SK"], row)
             for row in self.store.partition(group.partition)
@@ -84,11 +85,12 @@ class View:
             raise Overtaken  # the row was read after a transaction, and the head before it
         return rows.fact_in(key, row)
 
-    def _query(self, group: Group) -> None:
+    def _query(self, group: Group, prefix: str) -> None:
         if head := self.store.stored(head_key(group)):
-            found = self.store.query(group.partition)
+            found = self.store.query(group.partition, prefix)
+            checksum = sum(row["revision"] for row in found) - head["revision"]
             # DynamoDB may show a transaction's head a moment before its rows.
-            if sum(row["revision"] for row in found) - head["revision"] != head.get("checksum", 0):
+            if not prefix and checksum != head.get("checksum", 0):
                 pause(1)
                 self.store.query(group.partition)
-        self._queried.add(group)
+        self._queried.add((group, prefix))

@@ -16,9 +16,10 @@ from afterwrite.core.engine.run import Run
 from afterwrite.core.items import Item
 from afterwrite.rentals.items import TENANT, kind_of
 from afterwrite.rentals.ledger import upgrade
+from afterwrite.rentals.ledger.unexplained import unexplained_edits
 from afterwrite.rentals.rules.edits import Opening
 from afterwrite.rentals.statuses import layout, records
-from afterwrite.rentals.statuses.layout import DETAILS, OPENING, pack
+from afterwrite.rentals.statuses.layout import DETAILS, EDITS, OPENING, pack
 from afterwrite.rentals.tables import Rentals
 
 
@@ -34,14 +35,20 @@ def file(
     filings, groups = list(filings), list(groups)
     load(rentals, run, filings, groups)
     filings = [filing for filing in filings if not is_void(run, filing)]
-    # An index or a record may still name one whose item has been erased.
-    groups = [group for group in groups if run.item(group) or is_open(run, group)]
-    _file(run, _openings(rentals, run, [*_named_in(filings), *groups]) + filings, groups, recount)
+    groups = _existing(run, groups)
+    named = dict.fromkeys([*_named_in(filings), *groups])
+    # A group whose own record is at hand has nothing to explain.
+    edited = {filing.group for filing in filings if filing.key.startswith(EDITS)}
+    found = unexplained_edits(run, (its for its in named if its not in edited), rentals.policy)
+    _file(run, [*found, *_openings(rentals, run, named), *filings], groups, recount)
 
 
-def open_groups(rentals: Rentals, run: Run, filings: Sequence[Filing]) -> None:
-    """Open the groups that these filings name, and file none of them."""
-    _file(run, _openings(rentals, run, _named_in(filings)), (), False)
+def open_groups(
+    rentals: Rentals, run: Run, filings: Sequence[Filing], groups: Sequence[Group] = ()
+) -> None:
+    """Open the groups that these filings name, and any other `groups`, and file nothing else."""
+    live = [filing for filing in filings if not is_void(run, filing)]
+    _file(run, _openings(rentals, run, [*_named_in(live), *_existing(run, groups)]), (), False)
 
 
 def load(rentals: Rentals, run: Run, filings: Sequence[Filing], groups: Sequence[Group]) -> None:
@@ -61,6 +68,7 @@ def load(rentals: Rentals, run: Run, filings: Sequence[Filing], groups: Sequence
 
 
 def is_open(run: Run, group: Group) -> bool:
+    """Whether the group has been opened, and so decides."""
     return bool(run.head(group).summary)
 
 
@@ -78,6 +86,7 @@ def erased_until(run: Run, tenant_id: str) -> str:
 
 
 def is_void(run: Run, filing: Filing) -> bool:
+    """Whether this is of a tenant who has been erased since it was written."""
     tenant_id, version = tenant_of(filing), filing.version
     return bool(tenant_id and version and version.id < erased_until(run, tenant_id))
 
@@ -92,6 +101,11 @@ def _file(run: Run, filings: Sequence[Filing], groups: Sequence[Group], recount:
     for kind in ("property", "tenant"):
         its_groups = (group for group in groups if group.kind == kind)
         run.file((each for each in filings if each.group.kind == kind), its_groups, recount=recount)
+
+
+def _existing(run: Run, groups: Iterable[Group]) -> list[Group]:
+    """An index or a record may still name a tenant who has been erased."""
+    return [group for group in groups if run.item(group) or is_open(run, group)]
 
 
 def _named_in(filings: Sequence[Filing]) -> list[Group]:
@@ -129,14 +143,10 @@ def _openings(rentals: Rentals, run: Run, groups: Iterable[Group]) -> list[Filin
 def _first_sight(
     rentals: Rentals, group: Group, item: Item | None, upgraded: Opening | None, now: str
 ) -> list[Filing]:
-    policy = rentals.policy
-    as_of = int(policy.adopted_at.timestamp()) if policy.adopted_at else seconds_in(now)
-    edits = (
-        (records.edit_of(item, policy, how="first", at=as_of, seen_at=seconds_in(now)),)
-        if item
-        else ()
-    )
-    opening = upgraded or Opening(at=seconds_in(now), edits=edits)
+    policy, seen_at = rentals.policy, seconds_in(now)
+    as_of = int(policy.adopted_at.timestamp()) if policy.adopted_at else seen_at
+    first = item and records.edit_of(item, policy, how="first", at=as_of, seen_at=seen_at)
+    opening = upgraded or Opening(at=seen_at, edits=(first,) if first else ())
     filings = [Filing(group, OPENING, Version(now, pack(opening)))]
     if item:  # at the lowest version, as it was read before the clock was
         details = Version(version_at(0), pack(records.details_of(item, policy)), found=True)

@@ -60,7 +60,7 @@ def of_a_property(rentals: Rentals, run: Run, now: str, group: Group) -> Earlier
     )
     edits = [Edit(how="kept", at=at, is_taken=is_unavailable and not was_ours)]
     if item and summary.get("taken") and not (is_unavailable or summary.get("unfinished")):
-        edits.append(Edit(how="found", at=at, is_taken=False))
+        edits.append(Edit(how="status", at=at, is_taken=False))
     unsent = tuple(BusEvent(e["type"], e["id"], e["detail"]) for e in summary.get("toAnnounce", ()))
     return Earlier(filings, Opening(at=at, edits=tuple(edits), is_upgrade=True, unsent=unsent))
 
@@ -89,7 +89,7 @@ def of_a_tenant(rentals: Rentals, run: Run, now: str, group: Group) -> Earlier:
     was_holding = any(its.get("states", {}).get(group.id) == "holds" for its in theirs)
     was_made_active = was_holding and summary.get("entriesWhenSeen") == summary.get("rows")
     if was_made_active and not layout.is_taken(item):
-        edits.append(Edit(how="found", at=at, is_taken=False))
+        edits.append(Edit(how="status", at=at, is_taken=False))
     unsent = tuple(BusEvent(e["type"], e["id"], e["detail"]) for e in summary.get("toAnnounce", ()))
     return Earlier(filings, Opening(at=at, edits=tuple(edits), is_upgrade=True, unsent=unsent))
 

@@ -76,7 +76,7 @@ def credit_moves(ended: Sequence[Tenancy], others: Sequence[Tenancy], today: dat
         its = everyone[place]
         return ((d.on, its.property_id or "", place, d.amount) for d in unpaid(its, today))
 
-    for _, _, place, amount in heapq.merge(*map(debts_at, range(len(everyone)))):
+    for _, _, place, amount in heapq.merge(*map(debts_at, range(len(everyone) if left else 0))):
         if not left:
             break
         moves[place] += min(amount, left)

@@ -17,7 +17,6 @@ class Edit(Model):
     how: Literal[
         "insert",
         "status",  # it changed the status
-        "found",  # the same, but no record has shown it
         "notifyOn",  # it changed only that
         "resume",  # it changed only resumedAt
         "first",  # not a write: the status when the stack first saw the item
@@ -26,13 +25,20 @@ class Edit(Model):
     at: int
     is_taken: bool  # Active, or NotAvailable
     stamp: int = 0  # ours, on the item that it changed
+    is_found: bool = False  # its item showed it, and no record had
     seen_at: int = 0  # for `first`, which is judged as of the adoption and seen later
     notify_on: date | None = None
     notify_on_problem: str | None = None
 
     @property
     def changes_status(self) -> bool:
-        return self.how in ("status", "found")
+        return self.how == "status"
+
+    @property
+    def mark(self) -> object:
+        """The same for a found edit and for its record, if that comes after all."""
+        said = self.is_taken if self.changes_status else (self.notify_on, self.notify_on_problem)
+        return self.stamp, said
 
 
 class Opening(Model):
@@ -47,8 +53,8 @@ class Opening(Model):
 def edits_in_force(opening: Opening, recorded: Iterable[Edit], policy: Policy) -> list[Edit]:
     """The opening's edits, and those of `recorded`, which are in order, that add to them."""
     recorded = list(recorded)
-    explained = {(edit.stamp, edit.is_taken) for edit in recorded if edit.how == "status"}
-    edits = [e for e in recorded if e.how != "found" or (e.stamp, e.is_taken) not in explained]
+    explained = {edit.mark for edit in recorded if edit.how != "resume" and not edit.is_found}
+    edits = [edit for edit in recorded if not (edit.is_found and edit.mark in explained)]
     if opening.is_upgrade:
         return [*opening.edits, *(edit for edit in edits if edit.at > opening.at)]
     # The opening's time is up to a second early.
@@ -81,4 +87,6 @@ def own_notify_on(edits: Sequence[Edit], first_item_at: int | None, policy: Poli
             # If the app sets the two apart, we may have mended the status in between.
             was_set_active = set_active_at is not None and edit.at - set_active_at <= A_DAY
             latest = edit if edit.is_taken or was_set_active else None
+        elif edit.how == "insert":  # the item that had it was deleted
+            latest = None
     return latest

@@ -12,11 +12,12 @@ from functools import partial
 from itertools import groupby, zip_longest
 
 from afterwrite.rentals.items import RECENT_DAYS
+from afterwrite.rentals.rules.building import rebuilt, with_payments
 from afterwrite.rentals.rules.edits import A_DAY, Edit, is_called_active
 from afterwrite.rentals.rules.filed import Filed, Step
 from afterwrite.rentals.rules.neighbours import linked
 from afterwrite.rentals.rules.occupancy import Standing, is_history, is_past_grace, standing_of
-from afterwrite.rentals.rules.tenancy import Ending, Tenancy, rebuilt, with_payments
+from afterwrite.rentals.rules.tenancy import Ending, Tenancy
 from afterwrite.rentals.settings import Policy
 
 # The order within one second.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
-from afterwrite.core.changes import Change, version_before
+from afterwrite.core.changes import Change
 from afterwrite.core.engine.check import Values
 from afterwrite.core.engine.facts import Filing, Group, Version
 from afterwrite.core.engine.patches import author_of, stamp_on
@@ -47,6 +47,11 @@ class Work:
     # For a payment, Lease or Charge:
     entry: Entry | None = None
     before: Entry | None = None
+
+    @property
+    def place(self) -> tuple[Group, str]:
+        """Where `entry` is filed."""
+        return place_of(self.change.new or {})
 
 
 def read_record(change: Change, side: str, table_name: str, policy: Policy) -> Work | None:
@@ -146,16 +151,17 @@ def _of_a_filed_item(change: Change, is_sample: bool, policy: Policy) -> Work | 
         entry, problem = Entry(unreadable=True), explain(error)
     before = entry_or_unreadable(old, policy) if old else None
     is_in_place = old and new and place_of(old) == place_of(new)
-    if is_in_place and entry == before and not problem and not _mends_a_failure(old, new):
+    is_the_same = is_in_place and entry == before
+    if is_the_same and not problem and not _mends_a_failure(old, new):
         return None
 
     filings, source = [], key_in(change.keys)
     if old and before:  # the Ledger may never have had it
-        earlier = Version(version_before(change.version), pack(before), found=True)
+        earlier = Version.old_image(change.version, pack(before))
         filings.append(Filing(*place_of(old), earlier, source))
     if old and not is_in_place:
         filings.append(Filing(*place_of(old), Version(change.version, None), source))
-    if new and entry:
+    if new and entry and (problem or not is_the_same):
         was_fresh = before and before.payment and not _is_stale(before.payment, change, policy)
         stale = False if was_fresh and not is_in_place else None
         note = pack(Arrival(inserted=change.is_insert, stale=stale))
