@@ -159,9 +159,21 @@ CASES = [
 ]
 
 
+QUICK = [
+    (send, "Api", faults.server_error_after),
+    (open_private, "Api", faults.death_after),
+    (delete_trip, "PropagateTrip", faults.death_after),
+    (post_story, "FanOutStory", faults.death_after),
+]
+
+
 @pytest.mark.parametrize(
     ("scenario", "function", "fault"),
-    [(scenario, function, fault) for scenario, function, its in CASES for fault in its],
+    [
+        pytest.param(*case, marks=() if case in QUICK else pytest.mark.slow)
+        for scenario, function, its in CASES
+        for case in [(scenario, function, fault) for fault in its]
+    ],
 )
 def test_the_effect_is_whole_and_happens_once(scenario, function, fault):
     struck = next(n for n in count() if not struck_once(scenario, function, fault, n))

@@ -106,7 +106,9 @@ class History:
         for kind in self.random.choices(kinds, k=self.random.randint(3, 7)):
             kind(*self.random.sample(self._people(), 2))
         self._hear()
-        if self.random.random() < 0.3:
+        if self.random.random() < 0.1:  # a new phone, set up while deliveries are under way
+            self.clients[OFFLINE] = reference.installed(self._transport(OFFLINE))
+        elif self.random.random() < 0.3:
             self.random.choice(list(self.clients.values())).catch_up(self.random.choice([2, 100]))
 
     def _send(self, user, _other):

@@ -36,6 +36,7 @@ def resolver_for(*, chat: bool, trips: bool) -> APIGatewayHttpResolver:
 
 
 def respond(event: Mapping[str, Any], context: LambdaContext) -> dict[str, Any]:
+    """Answer one request from the gateway."""
     with invocation(context):
         parts = Parts.load()
         resolver = resolver_for(chat=parts.enable_chat, trips=parts.enable_trips)

@@ -1,4 +1,4 @@
-"""Trips know people only by `sub`. This joins them to usernames, profiles and blocks."""
+"""Join the `sub`s that trips list to usernames, profiles and blocks."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -22,13 +22,16 @@ class Collaborators:
     caller: Login
 
     def known(self, subs: Sequence[str]) -> dict[str, Login]:
-        """As `Logins.known`, without reading the caller again."""
+        """Look up those who have used the API, without reading the caller again."""
         caller = self.caller
         others = Logins(self.tables.accounts).known(sub for sub in subs if sub != caller.sub)
         return others | ({caller.sub: caller} if caller.sub in subs and not caller.erasing else {})
 
     def sub_of(self, who: str) -> str:
-        """A known sub wins, then a username. What could be a name or an address must be known."""
+        """Find the sub that `who` means.
+
+        A known sub wins, then a username. What could be a name or an address must be known.
+        """
         if self.known([who]):
             return who
         if who.startswith(SUB) and who != SUB:

@@ -1,4 +1,4 @@
-"""Ids in paths.
+"""Read ids from paths, and refuse one that the gateway may have cut short.
 
 AWS's gateway decodes a path before the function sees it, and cuts it at a decoded `?`. So an id
 that holds `?`, `/` or `%`, which only another app can make, has a second spelling that survives.

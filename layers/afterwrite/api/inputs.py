@@ -29,7 +29,10 @@ def within(most_bytes: int) -> AfterValidator:
 
 
 def sub_in(event: Mapping[str, Any]) -> str:
-    """The gateway has checked the token. Without its claims, this fails and nothing is served."""
+    """The caller's `sub`.
+
+    The gateway has checked the token. Without its claims, this fails and nothing is served.
+    """
     return str(event["requestContext"]["authorizer"]["jwt"]["claims"]["sub"])
 
 

@@ -1,4 +1,4 @@
-"""Lists, a page at a time.
+"""Serve lists a page at a time, with cursors.
 
 A cursor holds only a position. The partition always comes from the caller's own request, so not
 even a forged cursor reaches another's items.
@@ -44,7 +44,7 @@ class Pager:
     def of_listing(
         self, fetch: Callable[[int, str | None], Listing], limit: int, cursor: str | None
     ) -> Page[Any]:
-        """A page that is too heavy to send is fetched again at half the length."""
+        """Fetch a page. One that is too heavy to send is fetched again at half the length."""
         try:
             listing = fetch(limit, self._position(cursor) if cursor else None)
         except ClientError as error:
@@ -66,7 +66,9 @@ class Pager:
         by: str = "id",
         complete: Callable[[list[Item]], list[Item]] = list,
     ) -> Page[Any]:
-        """`source` gives the items after the one with this id, reading so many at a time.
+        """Fetch a page of items that are ordered by an id.
+
+        `source` gives the items after the one with this id, reading so many at a time.
 
         `by` names that id. `complete` adds what is looked up for a whole page at once.
         """

@@ -1,4 +1,4 @@
-"""Every error as one kind of reply. Neither a reply nor a log repeats a value that was sent."""
+"""Turn every error into one kind of reply. Neither it nor a log repeats a value that was sent."""
 
 import json
 from collections.abc import Sequence
@@ -52,6 +52,7 @@ _STATUSES = {
 
 
 def problem(error: Exception) -> Response[Any]:
+    """Make the reply to any error."""
     if isinstance(error, RequestValidationError):
         error = _invalid(error.errors())
     if isinstance(error, NotFoundError):

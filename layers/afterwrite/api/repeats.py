@@ -34,7 +34,10 @@ First = Annotated[Item | None, Depends(receipts.first_result)]
 
 
 def serve_once(app: APIGatewayHttpResolver, serve: NextMiddleware) -> Response[Any]:
-    """The middleware. A refusal is a result too, so its repeat is refused in the same words."""
+    """Serve a request, or answer its repeat from its receipt.
+
+    The middleware. A refusal is a result too, so its repeat is refused in the same words.
+    """
     event = app.current_event
     if event.http_method == "GET" or not (key := event.headers.get(HEADER)):
         return serve(app)

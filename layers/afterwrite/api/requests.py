@@ -1,4 +1,4 @@
-"""The gateway's event, checked against the limits and put in the form that routes expect."""
+"""Check the gateway's event against the limits, and put it in the form that routes expect."""
 
 import base64
 import json
@@ -20,7 +20,10 @@ class TooLarge(Invalid):
 
 
 def normalised(event: Mapping[str, Any]) -> dict[str, Any]:
-    """Every body is JSON, whatever its Content-Type, and none is the same as an empty object."""
+    """Give the event with its path escaped and its body checked.
+
+    Every body is JSON, whatever its Content-Type, and none is the same as an empty object.
+    """
     # The router matches only some characters, so ids pass it escaped. `Id` unescapes them.
     path = "/".join(quote(unquote(part), safe="") for part in event["rawPath"].split("/"))
     return {
@@ -33,7 +36,7 @@ def normalised(event: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def refuse_unknown(app: APIGatewayHttpResolver, serve: NextMiddleware) -> Response[Any]:
-    """Nothing that is sent is silently dropped. A route's own model checks the body's fields."""
+    """Refuse a query parameter or a body that the route does not take."""
     takes, event = app.context["_route"].dependant, app.current_event
     known = {parameter.alias for parameter in takes.query_params}
     sent = [*event.query_string_parameters, *dict(parse_qsl(event.get("rawQueryString"), True))]

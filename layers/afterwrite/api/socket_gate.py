@@ -1,4 +1,4 @@
-"""Who may open a WebSocket. The event holds the token, so none of it is ever logged."""
+"""Decide who may open a WebSocket. The event holds the token, so none of it is ever logged."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +9,10 @@ from afterwrite.chat.tables import ChatTables
 
 
 def authorize(event: Mapping[str, Any], provider: Provider, tables: ChatTables) -> dict[str, Any]:
-    """A bad token is denied, not raised: raising would ring the alarm on function errors."""
+    """Give the policy for a connection's token.
+
+    A bad token is denied, not raised: raising would ring the alarm on function errors.
+    """
     token = (event.get("queryStringParameters") or {}).get("token", "")
     claims = verified_claims(token, provider)
     login = Logins(tables.accounts).get(claims["sub"]) if claims else None

@@ -19,7 +19,10 @@ class Provider(Settings):
 
 
 def verified_claims(token: str, provider: Provider) -> dict[str, Any] | None:
-    """None for a bad token. A provider that cannot be reached is a fault, and raises."""
+    """Check a token, and give its claims.
+
+    None for a bad token. A provider that cannot be reached is a fault, and raises.
+    """
     try:
         claims = jwt.decode(
             token,

@@ -24,7 +24,7 @@ class TripUpdate(NamedTuple):
 
 
 def read_change(change: Change) -> TripUpdate | None:
-    """None for a record of the Trips stream that changes nothing that a device shows."""
+    """Read a record of the Trips stream. None if it changes nothing that a device shows."""
     partition, sort_key = change.keys.get("PK"), change.keys.get("SK")
     if not isinstance(partition, str) or not isinstance(sort_key, str) or sort_key == CONFIG:
         return None

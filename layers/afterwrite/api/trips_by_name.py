@@ -33,7 +33,7 @@ def claim(tables: ChatTables, caller: Login) -> None:
 
 
 def listed_spellings(tables: ChatTables, username: str) -> list[str]:
-    """Those that trips list, without any that could be somebody's real sub."""
+    """List the spellings of a name that trips list, and that cannot be somebody's real sub."""
     if names.looks_like_a_sub(username):
         return []
     spellings = names.usual_spellings(username)

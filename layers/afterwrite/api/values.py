@@ -1,4 +1,4 @@
-"""JSON values as DynamoDB can hold them, and back."""
+"""Convert JSON values to what DynamoDB can hold, and back."""
 
 from collections.abc import Mapping
 from decimal import Decimal
@@ -16,6 +16,7 @@ _EXPONENTS = range(-130, 126)
 
 
 def check_storable(value: object, path: tuple[str, ...] = ()) -> None:
+    """Refuse a value that DynamoDB could not store, and name its field."""
     field = ".".join(path) or "body"
     if len(path) > DEEPEST:
         raise Invalid(f"is nested more than {DEEPEST} deep", field)
@@ -37,7 +38,7 @@ def check_storable(value: object, path: tuple[str, ...] = ()) -> None:
 
 
 def stored(value: Any) -> Any:
-    """A float is stored as the shortest decimal that reads back as itself: 48.8584 stays so."""
+    """Convert a value for DynamoDB. A float becomes its shortest decimal: 48.8584 stays so."""
     if isinstance(value, dict):
         return {name: stored(inner) for name, inner in value.items()}
     if isinstance(value, list):
@@ -46,7 +47,7 @@ def stored(value: Any) -> Any:
 
 
 def shaped(shape: type[T], item: Mapping[str, Any]) -> T:
-    """The resolver then checks it against `shape`, and drops every attribute that is not in it."""
+    """Give an item as a reply. The resolver checks it against `shape`, and drops the rest."""
     return cast(T, as_json_value(item))
 
 

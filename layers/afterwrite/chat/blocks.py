@@ -1,4 +1,4 @@
-"""Who blocks whom."""
+"""Look up who blocks whom now."""
 
 from afterwrite.chat.items import BLOCK, source_key
 from afterwrite.core.table import Table

@@ -14,7 +14,7 @@ _FLAG = regex.compile(r"\p{Regional_Indicator}{2}")
 
 @lru_cache(maxsize=128)  # each recipient's thread asks for the same
 def snippet(text: str, graphemes: int = SNIPPET_GRAPHEMES) -> str:
-    """Ends early at a grapheme that is too large to hold."""
+    """Take the first graphemes of a text, ending early at one that is too large to hold."""
     first = _GRAPHEME.findall(text[: _SNIPPET_BYTES + 1])[:graphemes]
     fitting = takewhile(lambda start: len(start.encode()) <= _SNIPPET_BYTES, accumulate(first))
     return max(fitting, key=len, default="")

@@ -78,13 +78,13 @@ def of_kind(partition: str, prefix: str) -> ConditionBase:
 
 
 def member_name(item: Item) -> str | None:
-    """None for an item of the chat that is no member."""
+    """The username of a member item. None for any other item of the chat."""
     name: str = item["SortKey"].removeprefix(MEMBER)
     return name if name and name != item["SortKey"] else None
 
 
 def joined_at(member: Item) -> int | None:
-    """In epoch seconds. One that cannot be read counts as none."""
+    """A member's joinedAt, in epoch seconds. None if it is missing or cannot be read."""
     with suppress(ValueError):
         stated = member.get("joinedAt")
         if isinstance(stated, str) and _SORTABLE.fullmatch(stated):  # spares the general parser
@@ -109,7 +109,7 @@ class Joined(NamedTuple):
 
 
 def message_key(id_or_key: str) -> str:
-    """No other item of the chat can be named."""
+    """The sort key of a message, from its id or key. No other kind of item can be named."""
     return MESSAGE + id_or_key.removeprefix(MESSAGE)
 
 
@@ -133,7 +133,7 @@ class Message(Model):
 
     @classmethod
     def read(cls, item: Item) -> "Message":
-        """From the writer's item, shortened if a copy would not fit. Raises ValueError."""
+        """Read the writer's item, shortened if a copy would not fit. Raises ValueError."""
         ref, text = Ref.of(item), item.get("text")
         others = {name: value for name, value in item.items() if name not in _OWN_ATTRIBUTES}
         if "text" in item and not isinstance(text, str):
@@ -196,7 +196,7 @@ def now_sortable() -> str:
 
 
 def sortable(moment: datetime) -> str:
-    """UTC at a fixed width, so that text order is time order."""
+    """Spell a moment in UTC at a fixed width, so that text order is time order."""
     return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}Z"
 
 

@@ -17,7 +17,10 @@ _PAGE = 200
 
 
 def audit(table: Table, *, repair: bool) -> Iterator[Checked]:
-    """An item that cannot be checked or mended is named, and the rest goes on."""
+    """Check every trip's copies and entries. With `repair`, mend what is wrong too.
+
+    An item that cannot be checked or mended is named, and the rest goes on.
+    """
     for page in table.pages(page_size=_PAGE):
         configs = [item for item in page.items if item["SK"] == CONFIG]
         others = [item for item in page.items if item["SK"] != CONFIG]

@@ -1,4 +1,4 @@
-"""What a record of the Trips stream means."""
+"""Read a record of the Trips stream as a change to a trip, or its deletion."""
 
 from dataclasses import dataclass
 
@@ -37,7 +37,10 @@ def read_change(change: Change) -> TripChange | None:
 
 
 def collaborators_in(config: Item | None) -> frozenset[str]:
-    """Lenient, so that a damaged config can still be deleted with all that is its own."""
+    """List a config's collaborators.
+
+    Lenient, so that a damaged config can still be deleted with all that is its own.
+    """
     listed = (config or {}).get("collaborators")
     users = listed if isinstance(listed, list | set) else ()
     return frozenset(user for user in users if isinstance(user, str))

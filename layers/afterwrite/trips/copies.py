@@ -11,7 +11,7 @@ from afterwrite.trips.items import Trip, config_key, copy_key, is_as_read
 def out_of_step(
     table: Table, trip_id: str, *, mend: bool, among: Container[str] | None = None
 ) -> dict[str, Item]:
-    """By collaborator, each copy that is wrong, or {} for one that is missing.
+    """Find, by collaborator, each wrong copy, or {} for a missing one. `mend` rewrites them.
 
     The order of the reads matters: the clock, then the config, then the copies.
     """
@@ -39,6 +39,7 @@ def out_of_step(
 
 
 def while_unchanged(table: Table, config: Item, action: Action) -> bool:
+    """Make a write only if the trip's config is still as it was read."""
     unchanged = table.checking(config_key(config["PK"]), is_as_read(config))
     return with_backoff(lambda: transact(unchanged, action))
 

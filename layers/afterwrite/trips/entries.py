@@ -1,4 +1,4 @@
-"""The entries of one trip, as one user may reach them."""
+"""Read and write the entries of one trip, as one user."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ class Entries:
         return _entry(item)
 
     def all(self, after: str | None = None, page_size: int | None = None) -> Iterator[Item]:
-        """Oldest first, from after the entry with that id."""
+        """List the entries, oldest first, from after the one with that id."""
         self._must_collaborate()
         items = self.table.items(
             Key("PK").eq(self.trip_id),
@@ -50,7 +50,7 @@ class Entries:
         return (_entry(item) for item in items if item["SK"] != CONFIG)
 
     def update(self, entry_id: str, fields: Item, if_match: str | None = None) -> Item:
-        """Fields that are None are removed, and those not named are kept."""
+        """Set an entry's fields. Those that are None are removed, and the rest are kept."""
 
         def updating(entry: Item, unchanged: ConditionBase) -> Action:
             if not fields.keys().isdisjoint(_TIMES):

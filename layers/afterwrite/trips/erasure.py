@@ -15,7 +15,10 @@ from afterwrite.trips.trips import Trips, WhoIsKnown
 
 
 def erase_user(table: Table, user: str, known: WhoIsKnown) -> None:
-    """A trip that nobody else can own goes, with its entries. A retry finds only what is left."""
+    """Take a user out of each of their trips.
+
+    A trip that nobody else can own goes, with its entries. A retry finds only what is left.
+    """
 
     def leave(copy: Item) -> None:
         with suppress(NotFound):  # the copy is behind its config

@@ -7,7 +7,10 @@ from afterwrite.core.refusals import Stale
 
 
 def etag_of(shown: Item) -> str:
-    """From the content, so a direct write changes it, and a change that is not shown does not."""
+    """Work out an ETag.
+
+    From the content, so a direct write changes it, and a change that is not shown does not.
+    """
     return f'"{digest(json.dumps(as_json_value(shown), sort_keys=True))}"'
 
 

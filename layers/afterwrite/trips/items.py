@@ -53,7 +53,7 @@ class Trip(Model):
         }
 
     def version(self, record_version: str = "") -> str:
-        """Guards a copy.
+        """The version that guards a copy.
 
         A request writes copies before its record exists, so the revision leads. The record's
         version orders the writes of anyone who changes a config and leaves its revision alone.
@@ -82,7 +82,7 @@ def is_as_read(config: Item) -> ConditionBase:
 
 
 def new_id() -> str:
-    """Never repeats, and sorts by when it was made."""
+    """Make an id that never repeats, and sorts by when it was made."""
     return f"{time.time_ns() // 1000:014x}{secrets.token_hex(9)}"
 
 

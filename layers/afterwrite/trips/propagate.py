@@ -24,6 +24,7 @@ class Propagation:
     table: Table
 
     def apply_changes(self, changes: Sequence[TripChange]) -> None:
+        """Make, refresh and remove collaborators' copies, and empty the trips that were deleted."""
         edits = sorted((c for c in changes if isinstance(c, TripChanged)), key=lambda c: c.version)
         latest = {edit.trip.id: edit for edit in edits}
         self._grant(edits)

@@ -1,4 +1,4 @@
-"""An entry's timestamps are kept as they were sent, so their unit or zone may be unknown."""
+"""Compare an entry's timestamps, which are kept as sent, so their unit or zone may be unknown."""
 
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
@@ -10,7 +10,7 @@ _WIDEST_OFFSET = timedelta(hours=14)
 
 
 def ends_before_it_starts(start: object, end: object) -> bool:
-    """True only if that is so in every zone that the two could mean."""
+    """Whether an entry ends before it starts, in every zone that its times could mean."""
     try:
         first, last = _moment(start, time.min), _moment(end, time.max)
     except ValueError:  # perhaps both count in a unit of the app's own

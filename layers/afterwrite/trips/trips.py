@@ -1,4 +1,4 @@
-"""One user's trips. A change lands with the copies that must not wait; the stream does the rest."""
+"""Read and change one user's trips. The stream updates the copies that can wait."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
@@ -57,14 +57,14 @@ class Trips:
         with_backoff(lambda: self.commit(*puts))
 
     def get(self, trip_id: str) -> Item:
-        """One read, which also shows that the user may see it."""
+        """Read a trip from the user's own copy, which also shows that they may see it."""
         copy = self.table.get(copy_key(self.user, trip_id))
         if copy is None:
             raise no_trip()
         return shown_in(copy)
 
     def all(self, after: str | None = None, page_size: int | None = None) -> Iterator[Item]:
-        """Oldest first, from after the trip with that id."""
+        """List the user's trips, oldest first, from after the one with that id."""
         copies = self.table.items(
             Key("PK").eq(user_partition(self.user)),
             after=copy_key(self.user, after) if after else None,
@@ -73,11 +73,11 @@ class Trips:
         return map(shown_in, copies)
 
     def current(self, trip_id: str) -> Item:
-        """From the config, which a copy can trail by a moment."""
+        """Read a trip from its config, which a copy can trail by a moment."""
         return self._change(trip_id, lambda trip: trip)
 
     def rename(self, trip_id: str, name: str | None, blockers: Collection[str] = ()) -> Item:
-        """The `blockers` of this user go on seeing the name that they saw.
+        """Rename a trip. The `blockers` of this user go on seeing the name that they saw.
 
         Sending back the name that one sees changes nothing, as others may see another.
         """
@@ -93,7 +93,7 @@ class Trips:
         return self._change(trip_id, change)
 
     def share(self, trip_id: str, other: str, *, is_blocked: bool = False) -> Item:
-        """With someone who blocks this user, it only seems to work."""
+        """Add a collaborator. With someone who blocks this user, it only seems to work."""
 
         def change(trip: Trip) -> Trip:
             self._must_own(trip, "share it")
@@ -110,6 +110,8 @@ class Trips:
         return self._change(trip_id, change)
 
     def remove(self, trip_id: str, *others: str) -> None:
+        """Remove collaborators, as the trip's owner."""
+
         def change(trip: Trip) -> Trip:
             self._must_own(trip, "remove someone else")
             withheld = _without(trip.withheld_for(self.user), *others)
@@ -131,7 +133,9 @@ class Trips:
                     self._change(shown["id"], change)
 
     def leave(self, trip_id: str, known: WhoIsKnown, *, must: bool = False) -> None:
-        """An owner hands over to the next who has used the API. The last to leave deletes it.
+        """Leave a trip.
+
+        An owner hands over to the next who has used the API. The last to leave deletes it.
 
         With others left and no such person, it is refused; or, if the user `must` go, deleted.
         """

@@ -81,11 +81,15 @@ def read_job(record: Record) -> Job:
 
 
 def erase_chat_once_deleted(tables: ChatTables, chat_id: str) -> None:
+    """Queue the removal of a chat's members and messages. Call it before the config goes."""
     erase_queue(tables).send([ChatJob(chat_id=chat_id, at=int(time.time()))], delay=1)
 
 
 def announce_profile(tables: ChatTables, username: str, sub: str) -> Item:
-    """Call it before a public profile changes. Returns the attribute to store with the change."""
+    """Queue the notices for a public profile's change.
+
+    Call it before a public profile changes. Returns the attribute to store with the change.
+    """
     if not tables.has_inbox:
         return {}
     job = ProfileJob(id=uuid.uuid4().hex, at=int(time.time()), username=username, sub=sub)
@@ -96,7 +100,7 @@ def announce_profile(tables: ChatTables, username: str, sub: str) -> Item:
 def erase_account(
     tables: ChatTables, username: str | None, sub: str | None, since: int = 0
 ) -> AccountJob:
-    """The account is closed when this returns. Its data goes moments later."""
+    """Close an account now, and queue the removal of its data."""
     now = int(time.time())
     job = AccountJob(id=uuid.uuid4().hex, at=now, username=username, sub=sub, since=since)
     if receipt := receipts.current():

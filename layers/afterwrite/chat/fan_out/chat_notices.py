@@ -54,13 +54,14 @@ def tell(tables: ChatTables, changes: Sequence[Change]) -> None:
 def tell_rest(tables: ChatTables, job: TellMembers, budget: Budget) -> None:
     """Write the notices for the rest of a large chat, a page of members at a time."""
     bookmark = bookmark_for(tables, job.model_dump_json())
-    after = bookmark.read().get("after", job.after)
+    reached = bookmark.read()
+    after = None if reached.get("done") else reached.get("after", job.after)
     while after:
         (members,) = Reads(tables).members([(job.chat_id, after)]).values()
         budget.take(notices.WRITE_UNITS * len(members.items))
         notices.write(tables, _to_each(members.items, job.frame_type))
-        if after := (members.next or {}).get("SortKey"):
-            bookmark.save(after=after)
+        after = (members.next or {}).get("SortKey")
+        bookmark.save(after=after, done=after is None)  # the last save names nobody
 
 
 def _to_each(members: Iterable[Item], frame_type: str) -> Iterator[Notice]:

@@ -1,4 +1,4 @@
-"""How much work a delivery is, and how much of it goes together.
+"""Weigh deliveries, and limit how much work is done at once and how fast.
 
 Work is counted in write units of the table. A query counts as the 25 writes that fit a request,
 so that a slice bounds the number of requests too.
@@ -22,7 +22,7 @@ _KEYS_AND_NAMES_BYTES = 500
 
 
 def for_each_recipient(messages: Iterable[MessageState]) -> int:
-    """Of one chat's messages: a copy of each, the thread, and perhaps its search for the next."""
+    """Weigh one chat's messages for one user: the copies, the thread, and its search."""
     units, may_fall_back = 1, False
     for state in messages:
         has_moved = state.message is not None and state.position != state.home
@@ -44,7 +44,7 @@ class Budget:
     started: float = field(default_factory=lambda: time.time())
 
     def take(self, units: int) -> None:
-        """Call it before each slice. The job comes back for what no longer fits."""
+        """Spend `units` on the next slice. Raises NotYet if they no longer fit."""
         self.rest()
         if self.is_limited and self.spent and self.spent + units > INVOCATION:
             raise NotYet(0)

@@ -37,27 +37,27 @@ def last_member_change(chat_id: str) -> Item:
 
 
 def person(alias: str) -> Item:
-    """Holds the name behind an alias, or the time at which it was erased."""
+    """The key of the name behind an alias, or of the time at which it was erased."""
     return {"PK": compose_key("user", alias), "SK": "user"}
 
 
 def former_chat(alias: str, chat_id: str) -> Item:
-    """Leads erasure to a chat that they have left. Its pages may name one who has no thread."""
+    """The key that leads an erasure to a chat that its user has left."""
     return person(alias) | {"SK": compose_key("former", chat_id)}
 
 
 def was_ever_blocked(user: str) -> Item:
-    """Exists once someone has blocked this user through the API."""
+    """The key of a marker that someone has blocked this user through the API."""
     return person(alias_of(user)) | {"SK": "blocked"}
 
 
 def lifted_block(user: str, until: str, blocker_alias: str = "") -> Item:
-    """Holds the span of a block against this user that has been lifted."""
+    """The key of the span of a block against this user that has been lifted."""
     return person(alias_of(user)) | {"SK": compose_key("unblocked", until, blocker_alias)}
 
 
 def alias_of(user: str) -> str:
-    """Stands for a username wherever erasure would not find it."""
+    """Hash a username, for wherever an erasure would not find the name itself."""
     return digest("user", user)
 
 

@@ -1,4 +1,4 @@
-"""What one attempt has read, so that several steps can share one request."""
+"""Keep what one attempt has read, so that several steps can share one request."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -25,7 +25,7 @@ class Reads:
     _members: dict[Cursor, Page] = field(default_factory=dict)
 
     def load(self, wanted: Mapping[Table, Iterable[Item]]) -> None:
-        """Read those that have not been read yet."""
+        """Read those of the keys that have not been read yet."""
         lacking = {
             table: {place: key for key in keys if (place := _place(table, key)) not in self._items}
             for table, keys in wanted.items()
@@ -36,15 +36,19 @@ class Reads:
                 self._items |= {_place(table, item): item for item in items}
 
     def item(self, table: Table, key: Item) -> Item | None:
-        """One that was loaded. None if it does not exist."""
+        """Get an item that was loaded. None if it does not exist."""
         return self._items[_place(table, key)]
 
     def forget(self, table: Table, keys: Iterable[Item]) -> None:
+        """Have the next `load` read these keys again."""
         for key in keys:
             self._items.pop(_place(table, key), None)
 
     def members(self, cursors: Iterable[Cursor]) -> dict[Cursor, Page]:
-        """The config sorts just before the members, so a first page brings it along for free."""
+        """Read a page of each chat's member items.
+
+        The config sorts just before the members, so a first page brings it along for free.
+        """
         wanted = list(dict.fromkeys(cursors))
         lacking = [cursor for cursor in wanted if cursor not in self._members]
         self._members |= zip(lacking, in_parallel(self._query_members, lacking), strict=True)

@@ -42,7 +42,10 @@ class _Chat:
 
 
 def apply_changes(tables: ChatTables, changes: Sequence[ChatChange]) -> None:
-    """Joins, leaves and configs go first, as they bear on the messages around them."""
+    """Bring the inboxes into line with a batch of changes.
+
+    Joins, leaves and configs go first, as they bear on the messages around them.
+    """
     moves = [change for change in changes if isinstance(change, MemberChange)]
     erasure.follow_late_leaves(tables, moves)
     roster.note(tables, moves)

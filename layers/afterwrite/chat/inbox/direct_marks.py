@@ -21,7 +21,7 @@ class DirectMark(NamedTuple):
 
 
 def read_marks(change: Change) -> list[DirectMark]:
-    """From a record of the Inbox stream."""
+    """Find the reads and clears that an app wrote directly, in a record of the Inbox stream."""
     old, new = change.old or {}, change.new or {}
     return [
         DirectMark(new["user"], new["chatId"], kind)
@@ -32,7 +32,10 @@ def read_marks(change: Change) -> list[DirectMark]:
 
 
 def stamp(inbox: Table, marks: Iterable[DirectMark]) -> None:
-    """From the threads as they stand, so a replay leaves no trace of one that was erased."""
+    """Store an item for each mark, where sync finds it.
+
+    From the threads as they stand, so a replay leaves no trace of one that was erased.
+    """
     marks = list(marks)
     found = inbox.get_many(rows.thread_key(mark.user, mark.chat_id) for mark in marks)
     threads = {(thread.get("user"), thread.get("chatId")): thread for thread in found}

@@ -1,4 +1,4 @@
-"""What a device is shown: a message, and the frames that push and sync both send."""
+"""Turn Inbox items into what a device is shown: messages, and the frames of push and sync."""
 
 import time
 from typing import Literal
@@ -46,12 +46,12 @@ def markers_of(thread: Item) -> Item:
 
 
 def sent_at(item: Item, position: str) -> str:
-    """A message that stands out of its order carries its own time."""
+    """A message's time: its own if it stands out of its order, else its position's."""
     return str(item.get("sentAt") or positions.time_in(position))
 
 
 def mute_of(thread: Item) -> Item:
-    """`mutedUntil` is None when the thread is not muted, or is muted for good."""
+    """A thread's `muted`, and its `mutedUntil`, which is None unless a timed mute is on."""
     until = str(thread.get("mutedUntil", ""))
     is_muted = until > sortable_second(time.time())
     return {"muted": is_muted, "mutedUntil": until if is_muted and until != FOREVER else None}
@@ -75,7 +75,7 @@ def kinds_of(old: Item | None, new: Item | None) -> list[Kind]:
 
 
 def frame(kind: Kind, item: Item | None) -> Item | None:
-    """From the Inbox item as it stands now. None when a later change has overtaken `kind`."""
+    """Make a frame from an Inbox item as it stands. None if a later change overtook `kind`."""
     if item is None:
         return None
     head = {"type": kind, "chatId": item["chatId"]}

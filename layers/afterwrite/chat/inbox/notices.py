@@ -26,18 +26,18 @@ class Notice(NamedTuple):
 
 
 def chat(user: str, chat_id: str, frame_type: str = "chat") -> Notice:
-    """The chat's name, its partner, or the user's own place in it has changed."""
+    """A notice that a chat's name, its partner, or the user's own place in it has changed."""
     return Notice(user, ("chat", chat_id), {"type": frame_type, "chatId": chat_id})
 
 
 def trip(user: str, trip_id: str, entry_id: str | None = None) -> Notice:
-    """The trip, or one of its entries, has changed."""
+    """A notice that a trip, or one of its entries, has changed."""
     frame = {"type": "trip", "tripId": trip_id} | ({"entryId": entry_id} if entry_id else {})
     return Notice(user, tuple(frame.values()), frame)
 
 
 def about(user: str, frame_type: str) -> Notice:
-    """One of the user's lists has changed: `friends`, `stories`, `profiles` or `me`."""
+    """A notice that names no id: `friends`, `stories`, `profiles` or `me`."""
     return Notice(user, (frame_type,), {"type": frame_type})
 
 
@@ -50,7 +50,7 @@ def write(tables: ChatTables, notices: Iterable[Notice]) -> None:
 
 
 def writing(tables: ChatTables, *notices: Notice) -> list[Action]:
-    """The same writes, for the transaction that makes the change."""
+    """The writes that store the notices, for the transaction that makes the change."""
     return [tables.inbox.putting(_item(notice)) for notice in notices if tables.has_inbox]
 
 

@@ -18,7 +18,10 @@ _AFTER_MARKER = re.compile(rf"(.*?){_LATE}(\d{{6}})")
 
 
 def position_of(key: str, stamp: str, written_at: int) -> str:
-    """By the writer's time, then by key. A time in the future hides nothing written later."""
+    """Work out a message's position.
+
+    By the writer's time, then by key. A time in the future hides nothing written later.
+    """
     if stamp > sortable_second(written_at + CLOCK_SKEW_SECONDS):
         time = sortable_second(written_at)  # before whatever follows it, even in the same second
     else:
@@ -47,7 +50,7 @@ def time_in(position: str) -> str:
 
 
 def marker(thread: Item, name: str) -> str:
-    """Apps write the markers, so one that is no position counts as none."""
+    """Read a thread's marker. Apps write them, so one that is no position counts as none."""
     value = thread.get(name)
     is_position = isinstance(value, str) and 0 < len(value.encode()) <= _LONGEST_POSITION_BYTES
     return str(value) if is_position else START
@@ -58,5 +61,5 @@ def cleared_through(thread: Item) -> str:
 
 
 def seen_through(thread: Item) -> str:
-    """What lies above this is unread."""
+    """The position above which a thread's messages are unread."""
     return max(marker(thread, "readThrough"), cleared_through(thread))

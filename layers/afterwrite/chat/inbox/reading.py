@@ -34,7 +34,7 @@ class Inbox:
     commit: Callable[[Action], bool] | None = None
 
     def threads(self, limit: int = PAGE, before: str | None = None) -> Listing:
-        """Newest first. One request, and one more for each thread with something unread."""
+        """List threads, newest first. It takes a request, and one for each that has unread."""
         partition = rows.inbox_partition(self.user)
         after = None
         if before:
@@ -53,7 +53,7 @@ class Inbox:
         return Listing(in_parallel(self.listed, threads[:limit]), cursor)
 
     def messages(self, chat_id: str, limit: int = PAGE, before: str | None = None) -> Listing:
-        """Newest first."""
+        """List a thread's messages, newest first."""
         cleared = positions.cleared_through(self.thread(chat_id))
         newest = self.copies(chat_id, above=cleared, below=before, expected=limit + 1)
         copies = list(islice(newest, limit + 1))
@@ -61,7 +61,7 @@ class Inbox:
         return Listing([frames.message_of(copy) for copy in copies[:limit]], cursor)
 
     def unread(self, among: Callable[[Sequence[str]], Iterable[str]] = list) -> int:
-        """The badge, over unmuted threads. MANY_UNREAD means that many or more.
+        """Count the unread of unmuted threads. MANY_UNREAD means that many or more.
 
         `among` is given chats with something unread, and returns those that count.
         """
@@ -81,7 +81,7 @@ class Inbox:
         return total
 
     def mark_read(self, chat_id: str, through: str | None = None) -> bool:
-        """Through that position, or the latest message. False if the thread never held one."""
+        """Mark as read through that position, or the latest. False if it never held a message."""
         through = through or self._newest(chat_id, self.thread(chat_id))
         if through == START:
             return False
@@ -118,7 +118,7 @@ class Inbox:
         self._update(chat_id, self._marking(chat_id, "muted", None), Attr("mutedUntil").exists())
 
     def thread(self, chat_id: str) -> Item:
-        """Empty if there is none."""
+        """Read a thread's item. It is empty if there is none."""
         return self.table.get(self._key(chat_id)) or {}
 
     def copies(

@@ -75,7 +75,7 @@ class _Found(NamedTuple):
 
 
 def sync(inbox: Inbox, cursor: str | None, limit: int = 100) -> Synced:
-    """Up to about `limit` frames. With no cursor there are none: only a cursor for now."""
+    """Give up to about `limit` frames, and the next cursor. With no cursor, give only that."""
     now = time.time()
     owner = digest("cursor", inbox.user)
     start = _decoded(cursor, owner) if cursor else _Cursor(owner=owner, since=now)

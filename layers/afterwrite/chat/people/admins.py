@@ -1,4 +1,4 @@
-"""What a group's admin may do."""
+"""Manage a group, as one of its admins."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class Admin:
         return chat
 
     def rename(self, name: str | None) -> None:
-        """Those who block the admin go on seeing the name that they saw."""
+        """Rename the group. Those who block the admin go on seeing the name that they saw."""
         chats, key = self.tables.chats, source_key(self.chat_id, CONFIG)
 
         def writes() -> list[Action]:
@@ -54,10 +54,11 @@ class Admin:
         self._do(writes)
 
     def delete_config(self) -> None:
-        """This deletes the chat. Its members and messages are left for a job to remove."""
+        """Delete the chat. Its members and messages are left for a job to remove."""
         self._do(lambda: [self.tables.chats.deleting(source_key(self.chat_id, CONFIG))])
 
     def remove(self, other: str) -> None:
+        """Take a member out, so that only an admin can add them back."""
         accounts = self.tables.accounts
 
         def writes() -> list[Action]:

@@ -1,4 +1,4 @@
-"""Who blocks one person, and the profile that each of them goes on seeing."""
+"""Find who blocks one person, and keep the profile that each of them goes on seeing."""
 
 from collections.abc import Iterator
 
@@ -46,7 +46,10 @@ def holders_of(tables: ChatTables, sort_key: str) -> Iterator[str]:
 
 
 def blockers_of(tables: ChatTables, name: str) -> set[str]:
-    """A block made through the API counts at once, as it comes with a frozen profile."""
+    """Find those who block `name`.
+
+    A block made through the API counts at once, as it comes with a frozen profile.
+    """
     likely = frozen_for(tables, name) | set(holders_of(tables, BLOCK + name))
     return {user for user, _ in blocks_among(tables.users, {(user, name) for user in likely})}
 

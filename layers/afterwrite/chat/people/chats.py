@@ -27,7 +27,7 @@ _IS_MESSAGE = Attr("SortKey").begins_with(MESSAGE)
 
 
 def private_chat_id(one: str, other: str) -> str:
-    """The same for both, so that opening it at the same moment cannot make two."""
+    """The id of two people's chat. Both get the same, so opening it at once makes only one."""
     return "private-" + digest(*sorted((one, other)))
 
 
@@ -44,7 +44,7 @@ class Chats:
     table: Table
 
     def create(self, chat_id: str, kind: Kind, name: str | None, members: Iterable[str]) -> bool:
-        """False if it exists. The config goes last, so a chat that has one is whole."""
+        """Make a chat. False if it exists. The config goes last, so a chat with one is whole."""
         if self.config(chat_id):
             return False
         self.add_members(chat_id, members)
@@ -57,7 +57,10 @@ class Chats:
         return self.member(chat_id, user) is not None
 
     def add_members(self, chat_id: str, users: Iterable[str], exact: str | None = None) -> None:
-        """Someone who is already there keeps their joinedAt. Only the API gives an `exact` one."""
+        """Add members.
+
+        Someone who is already there keeps their joinedAt. Only the API gives an `exact` one.
+        """
         joined = {"joinedAt": exact or now_sortable(), API_TIME: exact}
         items = (source_key(chat_id, MEMBER + user) | joined for user in dict.fromkeys(users))
         statements.execute(statements.insert(self.table, item) for item in items)
@@ -71,17 +74,18 @@ class Chats:
         return self.table.get(source_key(chat_id, MEMBER + user))
 
     def send(self, chat_id: str, key: str, sender: str, text: str) -> None:
-        """Safe to repeat with the same `key`."""
+        """Write a message, as another app would. It is safe to repeat with the same `key`."""
         self.table.put(new_message(chat_id, key, sender, text), _ABSENT)
 
     def edit(self, chat_id: str, key: str, text: str) -> bool:
-        """False if there is no such message."""
+        """Change a message's text. False if there is no such message."""
         return self.table.update(source_key(chat_id, key), {"text": text}, _IS_MESSAGE)
 
     def delete(self, chat_id: str, key: str) -> bool:
+        """Delete a message. False if there is none."""
         return self.table.delete(source_key(chat_id, key), _IS_MESSAGE)
 
     def delete_chat(self, chat_id: str) -> None:
-        """With its members and messages. Removing the config is what empties the inboxes."""
+        """Delete a chat's config, members and messages. The first is what empties the inboxes."""
         for page in self.table.pages(Key("PartitionKey").eq(chat_id)):
             self.table.delete_many(source_key(chat_id, item["SortKey"]) for item in page.items)

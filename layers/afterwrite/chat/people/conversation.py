@@ -1,4 +1,4 @@
-"""One user in one chat: what they may write to it, and read of it."""
+"""Write to one chat and read from it, as one user."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -108,7 +108,7 @@ class Conversation:
             raise _no_message()
 
     def message(self, message_id: str) -> Item:
-        """The user's own copy, so blocks and clears hold. A sender need not wait for theirs."""
+        """Get the user's own copy, so blocks and clears hold. A sender need not wait for it."""
         about = self.tables, self.user, self.chat_id, message_key(message_id)
         if found := find_message(*about):
             return found

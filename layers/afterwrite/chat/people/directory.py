@@ -1,4 +1,4 @@
-"""Which names exist, and who may take one."""
+"""Look up usernames, and give them out."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -23,7 +23,10 @@ class Directory:
     tables: ChatTables
 
     def login(self, sub: str) -> Login:
-        """Notes a newcomer. One who is back after an erasure has their new name blocked first."""
+        """Get the login of a `sub`.
+
+        Notes a newcomer. One who is back after an erasure has their new name blocked first.
+        """
         logins = Logins(self.tables.accounts)
         if (login := logins.get(sub)) is None:
             logins.remember(sub)
@@ -74,7 +77,7 @@ class Directory:
         raise Conflict(f"{name} has another owner.")
 
     def subs_of(self, usernames: Collection[str]) -> dict[str, str]:
-        """By name, for those that are bound to a login."""
+        """Look up the sub of each name that is bound to a login."""
         claims = self.tables.accounts.get_many(map(claim_key, usernames))
         return {c["username"]: c["sub"] for c in claims if c["username"] in usernames}
 
@@ -89,6 +92,7 @@ class Directory:
         )
 
     def existing(self, typed: str) -> str:
+        """Get a user's name as the tables spell it. Refuses one that does not exist."""
         if (name := self.find(typed)) is None:
             raise NotFound("There is no such user.", "username", code="no_user")
         return name
@@ -128,12 +132,12 @@ def refuse_while_erasing(login: Login) -> None:
 
 
 def claim_key(name: str) -> Item:
-    """Holds the name for its owner, in every letter case."""
+    """The key that holds a name for its owner, in every letter case."""
     return account_key("name", names.fold(name))
 
 
 def retired_key(name: str) -> Item:
-    """Takes the place of an erased name's claim."""
+    """The key that takes the place of an erased name's claim."""
     return account_key("retired", digest(names.fold(name)))
 
 

@@ -35,7 +35,7 @@ class UserErasure:
     name: str
 
     def leave_chats(self, since: int, at: int) -> None:
-        """Also queues the removal of their inbox, and of all that they sent in those seconds."""
+        """Leave every chat, and queue the removal of their inbox and of what they sent then."""
         chats, member = self.tables.chats, MEMBER + self.name
         for page in chats.pages(Key("SortKey").eq(member), index=self.tables.chats_index):
             if chat_ids := [item["PartitionKey"] for item in page.items]:
@@ -44,7 +44,7 @@ class UserErasure:
         erase_user(self.tables, self.name, at, since=since)
 
     def remove_stories(self) -> None:
-        """Their stories from every feed, and their own feed."""
+        """Remove their stories from every feed, and their own feed."""
         accounts, inbox = self.tables.accounts, self.tables.inbox
         # A story's item may expire before its lists of readers do, so both are looked through.
         own = [i for kind in ("story", "readers") for i in accounts.items(self._partition(kind))]
@@ -60,7 +60,10 @@ class UserErasure:
         self.tables.accounts.put_many(removal | moved for removal in removals)
 
     def remove_from_users(self, alias: str | None) -> None:
-        """Blocks against them stay, under the `alias` of their login if they have one."""
+        """Delete their profile, friendships and blocks.
+
+        Blocks against them stay, under the `alias` of their login if they have one.
+        """
         users, index = self.tables.users, self.tables.users_index
         blocking.move_blocks(self.tables, self.name, alias)
         # The index can be a moment behind, so their own items name their friends too.
@@ -73,7 +76,10 @@ class UserErasure:
         _delete_sources(users, Key("PartitionKey").eq(self.name))
 
     def remove_from_accounts(self, after: Item | None, reached: Callable[[Item], None]) -> None:
-        """A scan, as other people's items can name them. `reached` is told where to go on from."""
+        """Delete each Accounts item that is theirs or names them.
+
+        A scan, as other people's items can name them. `reached` is told where to go on from.
+        """
         accounts = self.tables.accounts
         partitions = [account_partition(kind, self.name) for kind in _OWN_KINDS]
         theirs = Attr("PK").is_in(partitions) | Attr("username").eq(self.name)

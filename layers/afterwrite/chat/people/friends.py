@@ -1,4 +1,4 @@
-"""One user's friends, requests and blocks."""
+"""Make, list and end one user's friendships, requests and blocks."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class Friends:
     user: str
 
     def befriend(self, other: str) -> Standing:
-        """Ask, or accept if the other has asked."""
+        """Ask to be friends, or accept if the other has asked."""
         self._must_be_another(other)
         return with_backoff(lambda: self._befriend(other))
 
@@ -89,6 +89,7 @@ class Friends:
         return (item["SortKey"].removeprefix(kind) for item in items)
 
     def askers(self, after: str | None, page_size: int) -> Iterator[str]:
+        """List those who have asked to be this user's friends."""
         requests = self.tables.accounts.items(
             Key("PK").eq(account_partition("request", self.user)),
             after=_request(after, to=self.user) if after else None,

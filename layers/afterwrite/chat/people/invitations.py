@@ -37,7 +37,7 @@ class Declined(Exception):
 
 
 def removed_key(user: str, chat_id: str) -> Item:
-    """An admin took this user out of the chat. An erasure moves it to the login's alias."""
+    """The key of a marker that an admin removed this user. Erasure moves it to an alias."""
     return account_key("removed", user, chat_id)
 
 
@@ -136,6 +136,8 @@ class Invitations:
             raise not_to_be_added(None) from None
 
     def leave(self, chat_id: str, *, for_good: bool) -> None:
+        """Leave a chat and, if it is `for_good`, set do-not-invite."""
+
         def writes() -> list[Action]:
             Membership(self.tables, self.user).chat(chat_id)
             declined = self.tables.accounts.putting(_declined_key(self.user, chat_id))
@@ -144,7 +146,7 @@ class Invitations:
         receipts.commit_when_settled(writes)
 
     def set_do_not_invite(self, chat_id: str, wanted: bool) -> None:
-        """It works for any id, so that it does not tell whether the chat exists."""
+        """Set or lift do-not-invite. Any id works, so it does not tell whether a chat exists."""
         accounts, key = self.tables.accounts, _declined_key(self.user, chat_id)
         receipts.commit_when_settled(
             lambda: [accounts.putting(key) if wanted else accounts.deleting(key)]

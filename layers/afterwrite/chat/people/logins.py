@@ -1,4 +1,4 @@
-"""What is known of each token's `sub`."""
+"""Keep what is known of each token's `sub`: its *login*."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -58,7 +58,7 @@ class Logins:
         return {sub: login for sub, login in self.get_many(subs).items() if not login.erasing}
 
     def usernames(self, subs: Iterable[str]) -> dict[str, str]:
-        """By sub, for those who have one."""
+        """Look up the username of each sub that has one."""
         logins = self.get_many(sorted(set(subs)))
         return {sub: login.username for sub, login in logins.items() if login.username}
 

@@ -1,4 +1,4 @@
-"""The chats that one user is in, as that user sees them."""
+"""List the chats that one user is in, and their members, as that user sees them."""
 
 import heapq
 from collections.abc import Iterator, Sequence
@@ -21,12 +21,12 @@ def no_chat() -> NotFound:
 
 
 def withheld_key(inviter: str, chat_id: str, blocker: str) -> Item:
-    """A member whom only the inviter sees: they were not added, as they block the inviter."""
+    """The key of a member whom only the inviter sees, as they block the inviter."""
     return account_key("withheld", inviter, chat_id, blocker)
 
 
 def left_key(user: str, chat_id: str) -> Item:
-    """Holds the name that a chat had for this user when they left it."""
+    """The key of the name that a chat had for this user when they left it."""
     return account_key("left", user, chat_id)
 
 
@@ -55,7 +55,7 @@ class Membership:
     user: str
 
     def chat(self, chat_id: str) -> Item:
-        """Its `id`, `type` and `name`, and `admin` if the user is one. Refuses a non-member."""
+        """Get a chat's `id`, `type`, `name` and the user's `admin`. Refuses a non-member."""
         for chat in self._mine([chat_id]):
             return chat
         raise no_chat()
@@ -79,7 +79,7 @@ class Membership:
         return [member["PartitionKey"] for member in self.tables.chats.get_many(keys)]
 
     def members(self, chat_id: str, after: str | None, page_size: int) -> Iterator[Item]:
-        """Each one's `username`, and `admin` if they are one, in order."""
+        """List each member's `username`, and `admin` if they are one, in order."""
         self.chat(chat_id)
         items = self.tables.chats.items(
             of_kind(chat_id, MEMBER),

@@ -23,11 +23,12 @@ _WRITTEN_TOGETHER = ("Latin Han Hiragana Katakana", "Latin Han Bopomofo", "Latin
 
 
 def fold(name: str) -> str:
-    """Equal for names that differ only in case, or in how the same letters are encoded."""
+    """Spell a name so that it equals those that differ only in case or in encoding."""
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
 
 
 def checked_new(name: str) -> str:
+    """Give back a name that may be registered. Raises ValueError with the rule it breaks."""
     if not _NEW_NAME.fullmatch(name) or _INVISIBLE.search(name):
         raise ValueError("must be letters, digits and _, with . and - after the first")
     if looks_like_a_sub(name):
@@ -47,12 +48,12 @@ def looks_like_a_sub(name: str) -> bool:
 
 
 def usual_spellings(name: str) -> list[str]:
-    """As it is, and in lower, upper and title case."""
+    """List a name as it is, and in lower, upper and title case."""
     return sorted({name, name.lower(), name.upper(), name.title()})
 
 
 def begins_with(name: str, start: str) -> bool:
-    """In any letter case."""
+    """Whether a name starts so, in any letter case."""
     return _letters_in_common(name, start) == len(start)
 
 

@@ -27,7 +27,10 @@ class Onlookers:
 
 
 def of_profile(tables: ChatTables, name: str) -> list[Onlookers]:
-    """Friends, those asked to be, and partners. A group's member list is read when it is shown."""
+    """List the queries that find who is shown this profile.
+
+    Friends, those asked to be, and partners. A group's member list is read when it is shown.
+    """
     accounts = tables.accounts
 
     def as_friends(items: Sequence[Item]) -> Iterable[Notice]:

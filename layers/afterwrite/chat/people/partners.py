@@ -10,12 +10,12 @@ from afterwrite.core.items import Item, by_place, place_of
 
 
 def partner_key(user: str, chat_id: str) -> Item:
-    """Names the user's partner, even after the partner has left."""
+    """The key that names a user's partner, even after the partner has left."""
     return account_key("partner", user, chat_id)
 
 
 def partners_in(tables: ChatTables, user: str, chat_ids: Sequence[str]) -> dict[str, str]:
-    """By private chat, the partner's name. One who was erased is left out."""
+    """Find the partner of each private chat. One who was erased is left out."""
     stored = by_place(tables.accounts.get_many(partner_key(user, chat) for chat in chat_ids))
 
     def partner_in(chat_id: str) -> str | None:

@@ -1,4 +1,4 @@
-"""What everyone may see of a user.
+"""Read and publish what everyone may see of a user.
 
 It is kept apart from the private profile, so a value is public only once it has been set as such.
 """
@@ -16,7 +16,10 @@ from afterwrite.core.table import Action
 
 
 def seen_by(tables: ChatTables, viewer: str | None, usernames: Iterable[str]) -> dict[str, Item]:
-    """By name. Of someone whom the viewer blocks, the profile as it was before the block."""
+    """Read the public profiles that `viewer` is shown.
+
+    By name. Of someone whom the viewer blocks, the profile as it was before the block.
+    """
     keys = {name: blocking.profile_key(name) for name in usernames}
     frozen = {name: blocking.frozen_key(name, viewer) for name in keys} if viewer else {}
     stored = by_place(tables.accounts.get_many([*keys.values(), *frozen.values()]))

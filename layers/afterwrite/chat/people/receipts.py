@@ -60,7 +60,7 @@ def keeping(receipt: Receipt) -> Iterator[None]:
 
 
 def current() -> Receipt | None:
-    """None unless a request with an Idempotency-Key is being served."""
+    """The receipt of the request being served. None if it has no Idempotency-Key."""
     return _current.get()
 
 

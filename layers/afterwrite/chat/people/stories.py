@@ -37,7 +37,10 @@ def story_key(author: str, story_id: str) -> Item:
 
 
 def began_by(friendship: Item, moment: str) -> bool:
-    """Another app's friendship may have no `since` of ours. It counts as an old one."""
+    """Whether a friendship had begun by then.
+
+    Another app's friendship may have no `since` of ours. It counts as an old one.
+    """
     since = friendship.get("since")
     return not isinstance(since, str) or since <= moment
 
@@ -56,12 +59,14 @@ class Stories:
     user: str
 
     def post(self, text: str) -> Story:
+        """Store a story. The stream copies it to friends."""
         story = self.as_posted(now_sortable() + uuid.uuid4().hex[:_RANDOM_DIGITS], text)
         put = self.tables.accounts.putting(story_key(self.user, story.id) | story.to_item())
         with_backoff(lambda: receipts.commit(put, id=story.id))
         return story
 
     def as_posted(self, story_id: str, text: str) -> Story:
+        """The story that `post` gave for this id and text."""
         posted_at = story_id[:-_RANDOM_DIGITS]
         expiry = int(datetime.fromisoformat(posted_at).timestamp()) + _LIFE_SECONDS
         return Story(
@@ -77,7 +82,10 @@ class Stories:
             raise NotFound("You have no such story.", code="no_story")
 
     def feed(self, after: str | None, page_size: int) -> Iterator[Item]:
-        """Newest first. Expiry can lag by days and friendships end, so both are checked here."""
+        """List the stories that the user may see.
+
+        Newest first. Expiry can lag by days and friendships end, so both are checked here.
+        """
         friendships: dict[str, Item | None] = {self.user: {}}
         for page in self._pages(after, page_size):
             authors = {copy["author"] for copy in page.items} - set(friendships)

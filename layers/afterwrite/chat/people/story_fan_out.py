@@ -30,7 +30,7 @@ class Deleted(NamedTuple):
 
 
 def read_story(change: Change) -> Story | Deleted | None:
-    """None for a record of the Accounts stream that neither posts nor deletes a story."""
+    """Read a record of the Accounts stream. None unless it posts or deletes a story."""
     if change.new is None or not str(change.keys.get("PK")).startswith("story#"):
         return None
     change.require_images(old=False)

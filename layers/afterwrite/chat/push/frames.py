@@ -1,4 +1,4 @@
-"""A frame as the bytes that a WebSocket can carry."""
+"""Encode a frame as bytes that a WebSocket can carry."""
 
 import json
 
@@ -9,7 +9,10 @@ FRAME_BYTES = 32_000  # API Gateway closes a connection over a frame of more tha
 
 
 def encoded(frame: Item) -> bytes:
-    """One that is too large loses the end of its text, or its attributes if they alone are."""
+    """Give a frame as JSON.
+
+    One that is too large loses the end of its text, or its attributes if they alone are.
+    """
     frame = as_json_value(frame)
     if "attributes" in frame and len(_json(frame | {"text": ""})) > FRAME_BYTES - 100:
         del frame["attributes"]

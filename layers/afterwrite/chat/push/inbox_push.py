@@ -24,7 +24,7 @@ class InboxChange:
 
 
 def read_change(change: Change) -> InboxChange | None:
-    """None for a record of the Inbox stream that tells devices nothing."""
+    """Read a record of the Inbox stream. None if it tells devices nothing."""
     is_notice = notices.is_notice(change.keys)
     is_ours = is_notice or str(change.keys.get("PK")).startswith(("thread#", "inbox#"))
     if not is_ours or change.new is None:

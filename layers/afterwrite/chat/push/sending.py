@@ -30,7 +30,10 @@ class Push(NamedTuple):
 
 
 def is_recent(change: Change) -> bool:
-    """A new mapping starts with a day of old records, and an outage ends with hours of them."""
+    """Whether a change is new enough to push.
+
+    A new mapping starts with a day of old records, and an outage ends with hours of them.
+    """
     return change.written_at >= time.time() - _RECENT_SECONDS
 
 
@@ -39,7 +42,7 @@ class Gateway:
     sockets: Sockets
 
     def send(self, connections: Sequence[Connection], pushes: Iterable[Push]) -> None:
-        """Each connection gets its user's frames in order, but none from before it opened."""
+        """Send each connection its user's frames in order, but none from before it opened."""
         by_user = defaultdict(list)
         for push in pushes:
             by_user[push.user].append((push.written_at, encoded(push.frame)))

@@ -29,7 +29,7 @@ class Sockets:
     accounts: Table
 
     def add(self, user: str, connection_id: str, valid_until: int) -> None:
-        """A disconnect may never be reported, so the oldest make room."""
+        """Record a connection. A disconnect may never be reported, so the oldest make room."""
         now = int(time.time())
         newest_first = sorted(self.of([user]), key=lambda known: -known.opened_at)
         values: Item = {_CONNECTION + old.id: None for old in newest_first[MOST_CONNECTIONS - 1 :]}
@@ -42,6 +42,7 @@ class Sockets:
         self.accounts.update(account_key("sockets", user), gone, Attr("PK").exists())
 
     def of(self, users: Iterable[str]) -> list[Connection]:
+        """List the users' connections."""
         return [
             Connection(
                 item["user"],

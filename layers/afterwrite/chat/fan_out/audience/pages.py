@@ -53,6 +53,7 @@ class Page(Model):
 
 
 def stored(reads: Reads, refs: Iterable[Ref], number: int) -> dict[Ref, Page]:
+    """Read the messages' pages of this number, where they have been chosen."""
     table, wanted = reads.tables.deliveries, [keys.page(ref, number) for ref in refs]
     reads.load({table: wanted})
     items = filter(None, (reads.item(table, key) for key in wanted))
@@ -83,7 +84,7 @@ def walk(
 def choose(
     reads: Reads, wanted: Sequence[tuple[MessageState, str | None]], number: int
 ) -> list[Page]:
-    """For each live message, the page of recipients that starts after the given sort key."""
+    """Choose, for each live message, the page of recipients after the given sort key."""
     by_cursor: dict[Cursor, list[MessageState]] = defaultdict(list)
     for state, after in wanted:
         by_cursor[state.chat_id, after].append(state)
@@ -123,6 +124,7 @@ def saving(table: Table, page: Page) -> Statement:
 
 
 def marking_delivered(table: Table, page: Page, revision: int) -> Statement:
+    """The write that records that a revision has reached the whole page."""
     return statements.update(table, keys.page(page.ref, page.number), {"delivered": revision})
 
 

@@ -1,4 +1,4 @@
-"""What `verify` checks in Inbox. Each mend applies only if its item is as it was read."""
+"""Check the Inbox table's items. Each mend applies only if its item is as it was read."""
 
 import time
 from collections import defaultdict
@@ -29,7 +29,7 @@ _READ_BYTES = 10_000_000
 
 
 def check_copies(tables: ChatTables, refs: Sequence[Ref], repair: bool) -> Iterator[Checked]:
-    """Every recipient has the copy that is due."""
+    """Check that every recipient of these messages has the copy that is due."""
     known = states.stored(Reads(tables), refs)
     expected = {ref for ref, state in known.items() if state.message}
     for number, pages in enumerate(audience.walk(tables, list(known.values()), choosing=False)):
@@ -47,7 +47,7 @@ def check_copies(tables: ChatTables, refs: Sequence[Ref], repair: bool) -> Itera
 
 
 def check_inbox_items(tables: ChatTables, items: Sequence[Item], *, repair: bool) -> list[Checked]:
-    """No copy is a stray, and each thread agrees with its copies."""
+    """Check that no copy is a stray, and that each thread agrees with its copies."""
     ours = [item for item in items if item["PK"].startswith(("thread#", "inbox#"))]
     live = [item for item in ours if item["PK"].startswith("thread#") and rows.is_live(item)]
     strays = _strays(tables, live)

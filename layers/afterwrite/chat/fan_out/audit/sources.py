@@ -41,6 +41,7 @@ _PAGE = 100
 
 
 def audit(tables: ChatTables, *, repair: bool) -> Iterator[Checked]:
+    """Check all of chat, a page at a time. With `repair`, mend what is wrong too."""
     run = _Audit(tables, repair)
     has_join_time = Attr("SortKey").begins_with(MEMBER) & Attr("joinedAt").exists()
     is_source = Attr("SortKey").begins_with(MESSAGE) | has_join_time

@@ -1,4 +1,4 @@
-"""What one recipient's items for one message should be. Nothing here reads or writes.
+"""Decide what one recipient's items for one message should be. Nothing here reads or writes.
 
 Everyone looks for a copy at the message's home. It stands there unless it came late or an edit
 has moved it. Then the item at home is a pointer: `movedTo` says where the copy is, and
@@ -56,12 +56,13 @@ class Copy:
         return self.progress is Progress.ARRIVED
 
     def positions(self, stored: Stored) -> list[str]:
-        """What `step` needs to have been read. Reading the home may add to it."""
+        """List the positions that `step` needs read. Reading the home may add more."""
         home = stored.get(self._home) or {}
         linked = [home[name] for name in ("movedTo", "movedFrom") if name in home]
         return [self._home, *linked, *self.state.former_positions]
 
     def place(self, stored: Stored) -> str:
+        """The position where the copy stands: its home, or where that points."""
         return str((stored[self._home] or {}).get("movedTo", self._home))
 
     def is_overtaken(self, stored: Stored) -> bool:
@@ -70,7 +71,7 @@ class Copy:
         return any(item.get("revision", 0) > self.state.revision for item in items)
 
     def step(self, stored: Stored, thread: Item, now: float) -> Step:
-        """The items to write next. None are left once all is as it should be."""
+        """Decide the items to write next. None are left once all is as it should be."""
         if self.is_overtaken(stored):
             return Step([])
         home, place = stored[self._home] or {}, self.place(stored)

@@ -37,7 +37,7 @@ class Delivery:
         return max(self.state.delivered, self.page.delivered)
 
     def to(self, users: Collection[str]) -> "Delivery":
-        """The same for only some users. Their blocks and erasures get a second look."""
+        """Narrow it to some users. Their blocks and erasures get a second look."""
         some = [user for user in self.page.recipients if user in users]
         page = self.page.model_copy(update={"recipients": some, "chosen_at": None})
         return replace(self, page=page)

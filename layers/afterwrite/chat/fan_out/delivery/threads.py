@@ -1,4 +1,4 @@
-"""What a thread should show, and the write that makes it so.
+"""Decide what a thread should show, and make the write that has it do so.
 
 Whoever changes a thread's copies then rewrites the thread, only if it is as it was read before.
 So of two racing writers one always looks again, and sees the work of both.
@@ -17,14 +17,14 @@ _AS_READ = ("changedAt", "latest", "readThrough", "clearedThrough")
 
 
 def must_fall_back(thread: Item, copies: Mapping[str, Item | None]) -> bool:
-    """Whether it shows a message that has left its place, and none of `copies` is newer."""
+    """Whether the thread's message has left its place, and none of `copies` is newer."""
     if "recency" not in thread or thread.get("key") not in copies:
         return False
     return all(copy is None or copy["SK"] < thread["recency"] for copy in copies.values())
 
 
 def due(inbox: Inbox, thread: Item, copies: Mapping[str, Item | None]) -> Item:
-    """The attributes to change, given some messages' live copies, or None, by their keys.
+    """Work out the attributes to change, given some messages' live copies (or None) by key.
 
     It reads only if the thread must fall back.
     """
@@ -49,7 +49,7 @@ def due(inbox: Inbox, thread: Item, copies: Mapping[str, Item | None]) -> Item:
 
 
 def from_all_copies(inbox: Inbox, chat_id: str, thread: Item) -> Item:
-    """What it should show, taking nothing in it on trust but the user's marker."""
+    """Work out what a thread should show from its copies, trusting only its user's marker."""
     cleared = positions.cleared_through(thread)
     newest = next(inbox.copies(chat_id, above=cleared), None)
     return rows.thread_showing(newest) if newest else rows.empty_thread(cleared)

@@ -40,7 +40,7 @@ class ThreadWork:
         return rows.thread_key(self.user, self.chat_id)
 
     def live_copies(self) -> dict[str, Item | None]:
-        """By message key; None for a message that does not show."""
+        """The copies as they now stand, by message key. None for one that does not show."""
         ours = (copy for copy in self.copies if not copy.is_overtaken(self.stored))
         items = {copy.state.key: self.stored[copy.place(self.stored)] for copy in ours}
         return {key: item if rows.is_live(item) else None for key, item in items.items()}
@@ -76,6 +76,7 @@ def write(reads: Reads, work: Sequence[ThreadWork]) -> None:
 
 
 def read_threads(reads: Reads, work: Sequence[ThreadWork]) -> None:
+    """Fill in each work's `thread`."""
     inbox = reads.tables.inbox
     reads.load({inbox: [each.key for each in work]})
     for each in work:
@@ -83,7 +84,7 @@ def read_threads(reads: Reads, work: Sequence[ThreadWork]) -> None:
 
 
 def read_copies(inbox: Table, work: Iterable[ThreadWork]) -> None:
-    """Homes first, and then the places that they point to."""
+    """Fill in each work's `stored`: homes first, and then the places that they point to."""
     while lacking := [
         (each, rows.copy_key(each.user, each.chat_id, position))
         for each in work

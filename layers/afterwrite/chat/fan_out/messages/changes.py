@@ -48,7 +48,7 @@ _SHOWN_OF_MEMBER = ("admin",)
 
 
 def read_change(change: Change) -> ChatChange | None:
-    """None for a record that changes nothing that fan-out or a device reads."""
+    """Read a record. None if it changes nothing that fan-out or a device reads."""
     chat_id, sort_key = change.keys.get("PartitionKey"), change.keys.get("SortKey")
     if not isinstance(chat_id, str) or not isinstance(sort_key, str):
         return None

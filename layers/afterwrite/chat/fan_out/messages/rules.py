@@ -167,13 +167,14 @@ def advance(known: MessageState | None, change: MessageChange) -> MessageState:
 def voided(
     state: MessageState, chat_deleted: str | None, sender_erased: Erased | None
 ) -> MessageState:
-    """Deleting a chat or erasing a sender voids what was written before, and nothing later."""
+    """Take the words out of a message written before its chat's deletion or sender's erasure."""
     with_chat = chat_deleted is not None and state.written_version < chat_deleted
     with_sender = sender_erased is not None and sender_erased.covers(state.written_second)
     return showing(state, None) if with_chat or with_sender else state
 
 
 def showing(state: MessageState, message: Message | None) -> MessageState:
+    """Give the state these words, and the position that their time calls for."""
     if message is None:
         gone = dict.fromkeys(("message", "position", "edited_at"))
         return state.model_copy(update=gone | {"earlier": ()})

@@ -25,7 +25,7 @@ _MESSAGE_NAMES = {name: to_camel(name) for name in Message.model_fields}
 
 
 def keys_for(changes: Changes) -> list[Item]:
-    """All that `folded` reads, as far as the changes tell."""
+    """List the keys that `folded` will read, as far as the changes tell."""
     senders = {c.message.sender for its in changes.values() for c in its if c.message}
     return [
         *(keys.state(ref) for ref in changes),
@@ -35,13 +35,14 @@ def keys_for(changes: Changes) -> list[Item]:
 
 
 def stored(reads: Reads, refs: Iterable[Ref]) -> dict[Ref, MessageState]:
+    """Read the messages' states, where they have one."""
     table, wanted = reads.tables.deliveries, {ref: keys.state(ref) for ref in refs}
     reads.load({table: wanted.values()})
     return {ref: from_item(item) for ref, key in wanted.items() if (item := reads.item(table, key))}
 
 
 def folded(reads: Reads, changes: Changes) -> list[tuple[MessageState | None, MessageState]]:
-    """Each state as it is stored, and as it should be after its changes, which may be none."""
+    """Pair each stored state with what it should be after its changes, which may be none."""
     reads.load({reads.tables.deliveries: keys_for(changes)})
     known, due = stored(reads, changes), []
     for ref, its in changes.items():
@@ -56,7 +57,7 @@ def folded(reads: Reads, changes: Changes) -> list[tuple[MessageState | None, Me
 
 
 def voided(reads: Reads, due: Sequence[MessageState]) -> list[MessageState]:
-    """Without the words of those whose chat has been deleted, or whose sender erased."""
+    """Take the words out of those whose chat has been deleted, or whose sender erased."""
     table = reads.tables.deliveries
     reads.load({table: [keys.deletion(state.chat_id) for state in due]})
     erased = erased_among(reads, {state.message.sender for state in due if state.message})
@@ -71,6 +72,7 @@ def voided(reads: Reads, due: Sequence[MessageState]) -> list[MessageState]:
 
 
 def erased_among(reads: Reads, users: Iterable[str]) -> dict[str, Erased]:
+    """Look up which of the users have been erased, and when."""
     table = reads.tables.deliveries
     wanted = {user: keys.person(keys.alias_of(user)) for user in sorted(users)}
     reads.load({table: wanted.values()})
@@ -98,10 +100,12 @@ def advance(tables: ChatTables, changes: Changes) -> list[MessageState]:
 
 
 def refresh(tables: ChatTables, refs: Iterable[Ref]) -> list[MessageState]:
+    """Read the states, first voiding any that a deletion or an erasure covers."""
     return advance(tables, dict.fromkeys(refs, ()))
 
 
 def saving(table: Table, old: MessageState | None, due: MessageState) -> Statement:
+    """The write that stores `due`, if the item is still as `old` was read."""
     # The message lies flat in the item, so that its attributes nest no deeper than in a copy.
     values = due.model_dump(by_alias=True, exclude={"message", "delivered", "earlier"})
     values["earlier"] = [wording.to_item() for wording in due.earlier] or None
@@ -144,5 +148,6 @@ def _follow_up_erasures(reads: Reads, due: Sequence[MessageState]) -> None:
 
 
 def from_item(item: Item) -> MessageState:
+    """Read a state from its item."""
     item = formats.message_state(item)
     return MessageState.model_validate(item | {"message": item if "sender" in item else None})

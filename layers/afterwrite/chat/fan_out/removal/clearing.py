@@ -28,7 +28,7 @@ class Cleared:
 
 
 def read_clear(change: Change) -> Cleared | None:
-    """From a record of the Inbox stream."""
+    """Read a record of the Inbox stream. None unless it clears a thread."""
     old, new = change.old or {}, change.new or {}
     above, through = positions.cleared_through(old), positions.cleared_through(new)
     if above >= through or "user" not in new or "chatId" not in new:

@@ -43,7 +43,10 @@ def note(tables: ChatTables, changes: Sequence[ConfigChange]) -> None:
 
 
 def confirm(tables: ChatTables, job: ConfirmDeletion) -> None:
-    """If the config is back, its own record tells whether it came in time."""
+    """Delete the chat if its config is still gone.
+
+    If the config is back, its own record tells whether it came in time.
+    """
     if wait := seconds_of_grace_left(job.version):
         raise NotYet(wait)
     if tables.chats.get_many([source_key(job.chat_id, CONFIG)]):
@@ -54,12 +57,13 @@ def confirm(tables: ChatTables, job: ConfirmDeletion) -> None:
 
 
 def delete_chat(tables: ChatTables, chat_id: str, version: str) -> None:
+    """Void the chat's messages from before `version`, and queue their removal from inboxes."""
     mark_deleted(tables, chat_id, version)
     tables.jobs.send([Purge(chat_id=chat_id, version=version)])
 
 
 def mark_deleted(tables: ChatTables, chat_id: str, version: str) -> None:
-    """From now on, whoever reads the state of an earlier message finds it void."""
+    """Store the deletion, so that whoever reads an earlier message's state finds it void."""
     keep_latest(tables.deliveries, [Row(keys.deletion(chat_id), {"chatId": chat_id}, version)])
 
 
@@ -79,7 +83,7 @@ def purge(tables: ChatTables, job: Purge) -> None:
 
 
 def was_deleted_by(reads: Reads, state: MessageState) -> bool:
-    """For a chat with no config: whether the message was written after the chat's end."""
+    """Whether a message in a chat with no config was written after the chat's end."""
     if latest := last_changes(reads, [state.chat_id]).get(state.chat_id):
         return latest.removed and state.written_version > end_of_grace(latest.version)
     table, key = reads.tables.deliveries, keys.deletion(state.chat_id)
@@ -88,6 +92,7 @@ def was_deleted_by(reads: Reads, state: MessageState) -> bool:
 
 
 def last_changes(reads: Reads, chat_ids: Iterable[str]) -> dict[str, ConfigChange]:
+    """Read when each chat's config last came or went."""
     table, wanted = reads.tables.deliveries, {c: keys.config(c) for c in sorted(chat_ids)}
     reads.load({table: wanted.values()})
     return {
@@ -98,16 +103,21 @@ def last_changes(reads: Reads, chat_ids: Iterable[str]) -> dict[str, ConfigChang
 
 
 def remember(tables: ChatTables, changes: Iterable[ConfigChange]) -> None:
+    """Store when each chat's config last came or went."""
     rows = (Row(keys.config(c.chat_id), {"removed": c.removed}, c.version) for c in changes)
     keep_latest(tables.deliveries, rows)
 
 
 def end_of_grace(removal: str) -> str:
+    """The version at which a removed config's minute is over."""
     return version_at(seconds_in(removal) + GRACE_SECONDS, "9" * 40)
 
 
 def seconds_of_grace_left(removal: str) -> int:
-    """A record's time is a whole second, and approximate. One from the far future has none."""
+    """How long a removed config may still come back.
+
+    A record's time is a whole second, and approximate. One from the far future has none.
+    """
     left = seconds_in(removal) + GRACE_SECONDS + 2 - int(time.time())
     return left if 0 < left <= GRACE_SECONDS + CLOCK_SKEW_SECONDS else 0
 

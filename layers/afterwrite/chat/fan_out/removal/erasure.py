@@ -61,7 +61,10 @@ def erase_in(tables: ChatTables, users_and_chats: Sequence[tuple[str, str]]) -> 
 
 
 def follow_late_leaves(tables: ChatTables, changes: Iterable[MemberChange]) -> None:
-    """An erasure could not know of a chat if the leave had yet to be noted. Call this before."""
+    """Queue an erased user's erasure from each chat that they are only now seen to have left.
+
+    An erasure could not know of a chat if the leave had yet to be noted. Call this before.
+    """
     leaves = {c: keys.former_chat(keys.alias_of(c.user), c.chat_id) for c in changes if c.left}
     reads = Reads(tables)
     markers = [keys.person(keys.alias_of(leave.user)) for leave in leaves]
@@ -86,7 +89,10 @@ def is_erased(tables: ChatTables, change: Change) -> bool:
 
 
 def check(tables: ChatTables, traces: Sequence[tuple[str, str, str]], repair: bool) -> list[Drift]:
-    """For `verify`. A trace is a user, a chat, and the time of something of theirs in it."""
+    """Name each chat in which an erasure has not finished, and with `repair` finish it.
+
+    For `verify`. A trace is a user, a chat, and the time of something of theirs in it.
+    """
     erased = states.erased_among(Reads(tables), {user for user, _, _ in traces})
     left = {
         (user, chat_id)
