@@ -95,6 +95,8 @@ def test_schemathesis_finds_no_server_error(api, world):
 
     def fuzz(method, path, mode):
         ids, turns = real_ids() if "{" in path else {}, iter(range(10**6))
+        if path == "/story/{id}":
+            ids["id"] = ada.post("/story", {"text": "x"})["id"]
 
         @seed(6)
         @settings(max_examples=12, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
@@ -103,6 +105,8 @@ def test_schemathesis_finds_no_server_error(api, world):
             # Made-up ids stop at 404, so two cases in three get real ones.
             if next(turns) % 3 != 2 and case.path_parameters:
                 case.path_parameters = {name: ids[name] for name in case.path_parameters}
+            if (method, case.body) == ("POST", {}) and path.endswith("/message"):
+                case.body = {"text": "x"}  # the schema cannot say that one of two fields is needed
             reply = case.call_and_validate(base_url=ada.url, session=ada.session, checks=checks)
             if reply.status_code < 300:
                 succeeded.add(f"{method} {path}")
