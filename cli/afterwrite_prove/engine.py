@@ -240,7 +240,8 @@ class Engine:
         if task and self.intercept:
             answer = _through(self.intercept, answer)
         if function:
-            if self.services.is_modelled(call):
+            # What a role that it has assumed allows is not known.
+            if self.services.is_modelled(call) and not self.calls[function, "AssumeRole"]:
                 self._authorize(function, call.permissions())
             self.spells = [spell for spell in self.spells if not spell.is_over()]
             for spell in self.spells:

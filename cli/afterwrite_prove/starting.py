@@ -18,6 +18,7 @@ from afterwrite_prove.triggers.streams import STREAM_DEFAULTS
 
 _WRITES = Path("writes.jsonl")
 _NOT_A_PROJECT = (".jsonl", ".xml", ".log", ".txt")  # what proving may leave in an empty folder
+_SETTINGS = [*STREAM_DEFAULTS, "FilterCriteria", "DestinationConfig"]
 _HOW_TO_BUILD = {
     "cdk.json": "Run `cdk synth` first.",
     "serverless.y*ml": "Run `serverless package` first.",
@@ -73,7 +74,7 @@ def _bare(options: Options, notes: list[str]) -> Deployment:
     if options.template or not (options.table or options.queue):
         raise NotLoaded("--handler takes no template, and needs --table NAME=KEY or --queue NAME.")
     settings: Json = {
-        chosen_among(STREAM_DEFAULTS, name, "setting of a mapping"): parsed_if_json(value)
+        chosen_among(_SETTINGS, name, "setting of a mapping"): parsed_if_json(value)
         for name, value in options.pairs("mapping").items()
     }
     if not settings:

@@ -291,6 +291,11 @@ def test_an_accept_that_matches_nothing_is_named():
     assert json.loads(result.stdout)["notes"] == ["--accept doubled:Reslts matched no difference."]
 
 
+def test_an_accept_may_have_a_star():
+    assert prove("counter.wrong", "--accept", "*.am*").exit_code == 0
+    assert prove("counter.wrong", "--accept", "lost:*").exit_code == 1
+
+
 def test_a_write_in_dynamodbs_own_json_is_refused_with_the_plain_form():
     Path("writes.jsonl").write_text('{"table": "Orders", "put": {"id": {"S": "a"}}}')
     assert 'plain JSON: "a", not {"S": "a"}' in reason_of(prove("counter.right", "--json"))

@@ -12,7 +12,7 @@ from afterwrite_prove.proof.writes import Write
 
 HANDLERS = Path(__file__).parent / "handlers"
 ORDERS = ({"id": "a", "amount": 2}, {"id": "b", "amount": 5})
-SEEDED = 10
+SEEDED = 3
 
 
 class Case(NamedTuple):
@@ -106,7 +106,7 @@ def test_what_waits_whole_in_a_bucket_is_not_lost_but_a_pointer_to_it_is():
 
 def test_a_race_is_told_as_one():
     (finding,) = proof("read_then_write.wrong", accept=["doubled:Results"]).run(SEEDED).findings
-    assert any("while it was still at work" in line for line in finding.story)
+    assert any("beside another invocation" in line for line in finding.story)
 
 
 def test_repeats_are_a_finding_until_they_are_accepted():

@@ -235,3 +235,26 @@ def test_junit_has_a_case_for_each_finding_and_function():
         "Sound": [],
         "Node": ["skipped"],
     }
+
+
+def test_a_policy_may_be_text_and_an_assumed_role_is_not_held_to_it():
+    nothing = json.dumps({"Statement": [{"Effect": "Allow", "Action": "sts:*", "Resource": "*"}]})
+    role = resource("IAM::Role", Policies=[{"PolicyDocument": nothing}])
+    react = function(Role=attribute("Role.Arn"))
+    project(each_record(COPY), Role=role, React=react)
+    assert "role does not allow dynamodb:PutItem" in prove()["reason"]
+    assume = 'boto3.client("sts").assume_role(RoleArn="a" * 20, RoleSessionName="copy")'
+    code(each_record(f"{assume}\n{COPY}"))
+    assert prove()["exit"] == 0
+
+
+def test_a_layer_can_come_from_a_nested_stacks_output():
+    write("shared/python/names.py", 'ID = "a"')
+    layer = {"Shared": resource("Serverless::LayerVersion", ContentUri="shared")}
+    write("layers.json", {"Resources": layer, "Outputs": {"Shared": {"Value": {"Ref": "Shared"}}}})
+    project(
+        'import names\nresults.put_item(Item={"id": names.ID})',
+        Layers=resource("CloudFormation::Stack", TemplateURL="layers.json"),
+        React=function(Layers=[attribute("Layers.Outputs.Shared")]),
+    )
+    assert prove()["exit"] == 0

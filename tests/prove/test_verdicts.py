@@ -261,3 +261,77 @@ def test_several_cores_give_the_same_report_as_one(monkeypatch):
         monkeypatch.setattr(workers, "_cores", lambda cores=cores: cores)
         reports.append(prove(writes=puts(A, B), seeded=5))
     assert reports[0]["findings"] and reports[0] == reports[1]
+
+
+def test_what_an_error_path_writes_is_no_double_and_hides_none():
+    mark = 'results.put_item(Item={"id": "failed"})'
+    first = f'try:\n    results.get_item(Key={{"id": "a"}})\nexcept Exception:\n    {mark}'
+    project(each_record(f"{first}\n{COUNT}"))
+    assert prove().names == ["different:Results", "doubled:Results.n"]
+
+
+def test_messages_that_need_their_order_are_told_so():
+    order = """
+        if record["body"] == "open":
+            time.sleep(1)
+        results.put_item(Item={"id": "a", "state": record["body"]})
+    """
+    reads = queue_mapping("React", attribute("Outgoing.Arn"))
+    reads["Properties"]["BatchSize"] = 1
+    project(each_record(order), Reads=reads)
+    findings = prove(writes=[{"queue": "Outgoing", "send": s} for s in ("open", "shut")])[
+        "findings"
+    ]
+    assert ["in any order" in each["cure"] for each in findings] == [True]
+    versioned = NEWEST_ONLY.replace(
+        'record["dynamodb"]["SequenceNumber"].zfill(40)', 'record["body"]'
+    )
+    project(each_record('    new = {"id": "a"}' + versioned), Reads=reads)
+    assert prove(writes=[{"queue": "Outgoing", "send": s} for s in "12"], seeded=5)["exit"] == 0
+
+
+def test_a_sound_message_that_shares_a_bad_ones_fate_is_cured_by_naming_the_bad_one():
+    code(each_record('results.put_item(Item={"id": record["body"]})'), "dead/app.py")
+    policy = {"deadLetterTargetArn": attribute("Dead.Arn"), "maxReceiveCount": 2}
+    reads = queue_mapping("React", attribute("Outgoing.Arn"))
+    reads["Properties"]["FunctionResponseTypes"] = ["ReportBatchItemFailures"]
+    resources = {"Outgoing": resource("SQS::Queue", RedrivePolicy=policy), "Reads": reads}
+    resources |= {"Dead": resource("SQS::Queue"), "Files": function("dead")}
+    resources |= {"ReadsDead": queue_mapping("Files", attribute("Dead.Arn"))}
+    writes = [{"queue": "Outgoing", "send": body} for body in ("1", "bad")]
+    project(each_record('int(record["body"])'), **resources)
+    assert ["only that record" in each["cure"] for each in prove(writes=writes)["findings"]] == [
+        True
+    ]
+    named = '[{"itemIdentifier": r["messageId"]} for r in records if not r["body"].isdigit()]'
+    project(f'return {{"batchItemFailures": {named}}}', **resources)
+    assert prove(writes=writes)["exit"] == 0
+
+
+def test_a_retry_that_fails_on_its_own_work_is_cured_by_taking_that_as_done():
+    insert = 'results.put_item(Item=new, ConditionExpression="attribute_not_exists(id)")'
+    project(each_record(insert))
+    assert ["as done, and go on" in each["cure"] for each in prove()["findings"]] == [True]
+    refused = "results.meta.client.exceptions.ConditionalCheckFailedException"
+    project(each_record(SWALLOWED.format(insert).replace("Exception", refused)))
+    assert prove()["exit"] == 0
+
+
+def test_a_function_that_no_write_fits_cannot_be_judged():
+    project(each_record('new["price"]'))
+    assert (
+        "always failed with KeyError('price') (code/app.py:" in prove(writes=puts(A, B))["reason"]
+    )
+
+
+def test_a_scheduled_job_that_dwarfs_the_writes_is_left_out():
+    code('while True: boto3.client("ssm").get_parameter(Name="a")', "busy/app.py")
+    project(each_record(COPY), Busy=function("busy"), Rule=rule("Busy", ScheduleExpression="x"))
+    assert prove()["leftOut"] == ["Busy"]
+
+
+def test_what_sharing_a_batch_changes_is_blamed_on_no_fault():
+    row = 'f"{new[\'id\']} of {len(records)}", "at": str(uuid.uuid4())'
+    project(each_record(f'results.put_item(Item={{"id": {row}}})'))
+    findings = prove(writes=puts(A, B), seeded=4)["findings"]
+    assert findings and all("No fault is needed" in each["steps"][0] for each in findings)

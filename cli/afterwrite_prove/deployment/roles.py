@@ -1,5 +1,6 @@
 """What a function's role allows. Where the template does not say, the call is allowed."""
 
+import json
 from fnmatch import fnmatchcase
 
 from afterwrite_prove.deployment.stacks import Stacks
@@ -30,7 +31,7 @@ class Roles:
         effects = {
             statement["Effect"]
             for policy in self._policies_of(role)
-            for statement in listed(policy["PolicyDocument"]["Statement"])
+            for statement in _statements(policy["PolicyDocument"])
             if _covers(statement, "Action", action)
             and (_covers(statement, "Resource", resource) or _may_allow(statement))
             and (statement["Effect"] == "Allow" or "Condition" not in statement)
@@ -44,6 +45,10 @@ class Roles:
             *(self._policies.get(name) or _of_aws(name) for name in managed),
             *(p for p in self._policies.values() if role in p.get("Roles", [p.get("RoleName")])),
         ]
+
+
+def _statements(document: Json | str) -> list[Json]:
+    return listed((json.loads(document) if isinstance(document, str) else document)["Statement"])
 
 
 def _of_aws(policy_arn: str) -> Json:

@@ -86,7 +86,9 @@ class Stack(Resolver):
 
     def imported(self, export: str) -> Any:
         for stack in self._family.roots:
-            for output in stack.template.get("Outputs", {}).values() if stack is not self else ():
+            for output in (
+                (stack.template.get("Outputs") or {}).values() if stack is not self else ()
+            ):
                 if stack.resolve(output.get("Export", {}).get("Name")) == export:
                     return stack.resolve(output["Value"])
         return export

@@ -59,9 +59,8 @@ def _translated(text: str, chosen: tuple[tuple[str, str], ...]) -> Json:
             raise ValueError(f"a loop needs a value. Set it: --set {missing[0]}=value")
     if not any(each["Type"].startswith(_SAM) for each in template["Resources"].values()):
         return dict(template)
-    outputs = {"Outputs": template.pop("Outputs", None) or {}}
     _prepare(template)
-    return _through_sam(template) | outputs
+    return _through_sam(template)
 
 
 def _through_sam(template: Json) -> Json:

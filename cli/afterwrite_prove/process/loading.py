@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_YOUNG_OBJECTS = 50_000  # between collections. A run makes thousands, and nearly all die with it
+
 
 @contextmanager
 def loading_quickly() -> Iterator[None]:
@@ -18,5 +20,6 @@ def loading_quickly() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+        gc.set_threshold(_YOUNG_OBJECTS)
         if hides_pytest:
             del sys.modules["pytest"]

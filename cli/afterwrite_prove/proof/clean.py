@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from afterwrite_prove.errors import Broken
 from afterwrite_prove.proof.account import Invocation
 from afterwrite_prove.proof.run import Run
+from afterwrite_prove.proof.story import place
 
 _MOST_READERS = 2  # of one stream, by AWS's limit
+_IDLE, _NO_EFFECT = "these writes never set it going", "it changed nothing for these writes"
 
 
 class NoEffect(Broken):
@@ -18,24 +20,37 @@ class NoEffect(Broken):
 def require_success(clean: Run) -> None:
     """Refuse a function that always failed: it meets no fault, so a pass would say nothing.
 
-    If its records stall or are lost, that is a finding, unless the model may be the cause.
+    If its records stall or are lost, that may be a finding, unless the model is a likely cause.
     """
-    working = {each.function for each in clean.invocations if not each.error}
-    working |= clean.changes.functions
+    for each in never_working([clean]):
+        if _hint(clean, each) or not (clean.stall or clean.dropped):
+            raise always_failed(clean, each)
+
+
+def never_working(runs: list[Run]) -> list[Invocation]:
+    """The failures, in these runs, of functions that did not once succeed or change anything."""
+    invocations = [each for run in runs for each in run.invocations]
+    working = {each.function for each in invocations if each.site and not each.error}
+    working = working.union(*(run.changes.functions for run in runs))
+    return [each for each in invocations if each.error and each.function not in working]
+
+
+def always_failed(clean: Run, failure: Invocation) -> NoEffect:
+    where = f" ({place(failure.site)})" if failure.site else ""
+    failed = f"In the clean run, {failure.function} always failed with {failure.error!r}{where}."
+    refusal = NoEffect(failed + _hint(clean, failure))
+    refusal.function = failure.function
+    return refusal
+
+
+def _hint(clean: Run, failure: Invocation) -> str:
     stubs = clean.services.stubs
-    for each in clean.invocations:
-        if each.function in working or not each.error:
-            continue
-        hint = ""
-        if _lacks_a_variable(each):
-            hint = " Give it that variable with --env."
-        elif made_up := sorted(stubs.called - stubs.used) if each.read else []:
-            hint = f" It got made-up replies to {', '.join(made_up)}. Give real ones with --stubs."
-        if hint or not (clean.stall or clean.dropped):
-            failed = f"In the clean run, {each.function} always failed with {each.error!r}."
-            refusal = NoEffect(failed + hint)
-            refusal.function = each.function
-            raise refusal
+    if _lacks_a_variable(failure):
+        return " Give it that variable with --env."
+    made_up = sorted(stubs.called - stubs.used)
+    if made_up and any(receiver in name for name in made_up for receiver in failure.read):
+        return f" It got made-up replies to {', '.join(made_up)}. Give real ones with --stubs."
+    return ""
 
 
 def _lacks_a_variable(invocation: Invocation) -> bool:
@@ -44,21 +59,26 @@ def _lacks_a_variable(invocation: Invocation) -> bool:
     return any(frame.f_globals.get("__name__") == "os" for frame, _ in frames)
 
 
+def has_effect(clean: Run) -> bool:
+    """Whether a function changed a table or sent anything."""
+    return any(key or name in clean.outcome.effects for name, key, _ in clean.changes.at)
+
+
 def require_effect(clean: Run) -> None:
-    """Refuse a run in which no function changed a table or sent anything."""
-    changed = [place for place, changes in clean.changes.at.items() if changes]
-    if any(key or name in clean.outcome.effects for name, key, _ in changed):
+    """Refuse a run that faults could show nothing about, and say why."""
+    if clean.dropped or clean.stall:
+        raise NoEffect("The writes fail with no fault, so no fault could be tried.")
+    if has_effect(clean):
         return
     if ran := sorted({each.function for each in clean.invocations}):
         why = f"{' and '.join(ran)} ran, but changed no table and sent nothing."
     else:
         why = "no function was set going. Check the tables' streams, and the events' filters."
-    left_out = (f" {name} is left out: {reason}." for name, reason in unjudged(clean).items())
-    told = [each for each in left_out if _IDLE not in each and _NO_EFFECT not in each]
-    raise NoEffect(f"The clean run had no effect: {why}{''.join(told)}")
-
-
-_IDLE, _NO_EFFECT = "these writes never set it going", "it changed nothing for these writes"
+    reasons = unjudged(clean).items()
+    told = [
+        f"{name} is left out: {its}." for name, its in reasons if its not in (_IDLE, _NO_EFFECT)
+    ]
+    raise NoEffect(" ".join([f"The clean run had no effect: {why}", *told, *_unread_stacks(clean)]))
 
 
 def unjudged(clean: Run) -> dict[str, str]:
@@ -95,9 +115,13 @@ def notes_on(clean: Run) -> Iterator[str]:
         yield f"The clean run leaves {clean.waiting} in a failure destination."
     if stack.pipes:
         yield f"Pipes are not modelled, and did nothing: {', '.join(stack.pipes)}."
-    for nested in stack.unread_stacks:
-        yield f"The stack {nested} is left out, with its functions: its template is not here."
+    yield from _unread_stacks(clean)
     yield from _crowded_streams(clean)
+
+
+def _unread_stacks(clean: Run) -> Iterator[str]:
+    for nested in clean.deployment.unread_stacks:
+        yield f"The stack {nested} is left out, with its functions: its template is not here."
 
 
 def _crowded_streams(clean: Run) -> Iterator[str]:

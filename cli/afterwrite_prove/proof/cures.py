@@ -81,9 +81,18 @@ _NEWEST = (
     "than the stored one. Keep a tombstone for a delete. Between different items, compare a "
     "version or a time of your own."
 )
-_NEWEST_MESSAGE = (
-    "Messages and events come in any order. Put a version or a time in each, store it with the "
-    "copy, and write only if it is higher than the stored one."
+_ANY_ORDER = (
+    "Messages and events come in any order, side by side, and late after a failure. Put a version "
+    "in each and write only if it is higher than the stored one, and fail one that cannot be "
+    "applied yet, so that it comes again."
+)
+_NEIGHBOURS = (
+    "One record's error failed its whole batch, and took sound records with it. Catch it, and name "
+    "only that record in batchItemFailures."
+)
+_ERROR_PATH = (
+    "A passing fault was handled as if the record were bad. Only fail the record then, and write "
+    "or send nothing else, so that its retry can succeed."
 )
 _RACE = (
     "Different items' records run side by side, in any order. Do not read and then write: use one "
@@ -110,20 +119,38 @@ def for_a_difference(run: Run, kind: str, difference: Difference, author: Invoca
         return _for_a_double(run, difference)
     if any(each.given_up == "nothing" for each in run.invocations):
         return _DESTINATION
+    is_disordered = not author.is_from_a_stream and _is_disordered(run, author.function)
+    if is_disordered and difference.shape == "changed" and not swallowed(run):
+        return _ANY_ORDER
     if not run.landed:
-        return _RACE if run.script.shuffle else _WHOLE_BATCH
+        return _without_a_fault(run)
     for invocation in reversed(run.invocations):
-        if invocation.blows and (found := _for_a_blow(run, invocation, kind)):
+        if invocation.blows and (found := _for_a_blow(run, invocation, kind, difference)):
             return found
     if not author.is_from_a_stream:
-        return _NEWEST_MESSAGE
+        return _ANY_ORDER
     return _NEWEST if author.is_late or not run.script.shuffle else _RACE
 
 
+def _is_disordered(run: Run, function: str) -> bool:
+    """Whether it had two messages at once, or one again after a later one."""
+    own = [each for each in run.invocations if each.function == function]
+    handled = [subject for each in own for subject in each.subjects]
+    by_last_try = list(dict.fromkeys(reversed(handled)))[::-1]
+    return any(each.is_alongside for each in own) or by_last_try != list(dict.fromkeys(handled))
+
+
+def _without_a_fault(run: Run) -> str:
+    if run.script.shuffle or any(each.is_alongside for each in run.invocations):
+        return _RACE
+    failed_together = any(each.error and len(each.subjects) > 1 for each in run.invocations)
+    return _NEIGHBOURS if failed_together else _WHOLE_BATCH
+
+
 def swallowed(run: Run) -> bool:
-    """Whether some invocation met an error that had no effect, and reported success."""
+    """Whether some invocation met a fault that the SDK did not mend, and reported success."""
     return any(
-        not (each.error or named_failures(each) or each.sdk_retried) and not each.upset
+        not (each.error or named_failures(each) or each.sdk_retried)
         for each in run.invocations
         if each.blows
     )
@@ -138,7 +165,7 @@ def _for_a_double(run: Run, difference: Difference) -> str:
     return _NEW_KEY if difference.shape in ("repeated", "extra") else _ADDED_TWICE
 
 
-def _for_a_blow(run: Run, invocation: Invocation, kind: str) -> str | None:
+def _for_a_blow(run: Run, invocation: Invocation, kind: str, difference: Difference) -> str | None:
     blow, failed = invocation.blows[-1], named_failures(invocation)
     if failed and not is_heeded(run, invocation):
         return _UNHEEDED
@@ -147,10 +174,10 @@ def _for_a_blow(run: Run, invocation: Invocation, kind: str) -> str | None:
             return _UNPROCESSED
         if blow.upset.kind in _BY_FAULT:
             return _BY_FAULT[blow.upset.kind]
+    if kind != "lost" and difference.shape == "extra":
+        return _ERROR_PATH
+    if not (failed or invocation.error or invocation.sdk_retried):
+        return _UNCHECKED if blow.service == HTTP else _SWALLOWED
     if kind != "lost":
         return None
-    if failed and invocation.subjects[0] not in failed:
-        return _WRONG_RECORD
-    if failed or invocation.error or invocation.sdk_retried:
-        return _MARKED_FIRST
-    return _UNCHECKED if blow.service == HTTP else _SWALLOWED
+    return _WRONG_RECORD if failed and invocation.subjects[0] not in failed else _MARKED_FIRST

@@ -82,20 +82,20 @@ class Judge:
         return Verdict(run, [each for each in found if each not in accepted], accepted, is_waiting)
 
     def _differences(self, run: Run) -> Iterator[Difference]:
-        """What is made for each batch is compared only with a clean run of the same batches."""
-        script = run.script
-        apart = self.clean(script.lines).reference
+        """How the run differs from the clean one, less what sharing batches alone explains."""
+        script, apart = run.script, self.clean(run.script.lines).reference
+        found = [d for d in apart.differences(run.outcome) if d.resource not in self.by_batch]
+        if not (found or self.by_batch):
+            return
         alike = self.clean(script.lines, together=script.together)
-        told = set()  # those that need no fault, and are findings of their own
-        if script.together and script.upsets and not script.shuffle:
-            told = set(apart.differences(alike.run.outcome))
-        for each in apart.differences(run.outcome):
-            if each.resource not in self.by_batch and each not in told:
-                yield each
-        if self.by_batch and run.batch_sizes <= alike.run.batch_sizes:
-            for each in alike.reference.differences(run.outcome):
-                if each.resource in self.by_batch and not (script.together and script.shuffle):
-                    yield each
+        own = found if not script.together else list(alike.reference.differences(run.outcome))
+        places = {each.place for each in own}
+        yield from (each for each in found if script == alike.run.script or each.place in places)
+        # What is made for each batch is compared only with a clean run of the same batches.
+        is_alike = not (script.together and script.shuffle)
+        if self.by_batch and is_alike and run.batch_sizes <= alike.run.batch_sizes:
+            differences = alike.reference.differences(run.outcome)
+            yield from (each for each in differences if each.resource in self.by_batch)
 
     def play(self, run: Run) -> Run:
         run.play()

@@ -1,5 +1,6 @@
 """What is wrong with a run: each difference as lost, doubled or different, and whose it is."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -33,11 +34,10 @@ class Problem(NamedTuple):
         return self.kind, self.resource, self.function, self.cure, site
 
     def is_named_by(self, given: str) -> bool:
-        """With or without its kind, and down to any depth."""
+        """With or without its kind, down to any depth, and with `*` for any text."""
         own = f"{self.name}.".casefold()
-        return any(
-            n.startswith(f"{given.strip().casefold()}.") for n in (own, own.split(":", 1)[1])
-        )
+        pattern = ".*".join(map(re.escape, f"{given.strip().casefold()}.".split("*")))
+        return any(re.match(pattern, name) for name in (own, own.split(":", 1)[1]))
 
 
 def stall_of(run: Run, words: str) -> Problem:
@@ -84,6 +84,8 @@ def problem_of(difference: Difference, run: Run, clean: Run) -> Problem:
     authors = blows[-1:] + authors if kind == "lost" else authors + blows
     author, site = authors[0] if authors else _any_author(run, clean)
     cure = cures.COMES_BACK if came_back else cures.for_a_difference(run, kind, difference, author)
+    if cure in cures.OF_ONE_CALL:
+        author, site = blows[-1]
     is_pinned = bool(struck) or cure in cures.OF_ONE_CALL
     return Problem(kind, resource, path, difference.words, author.function, site, cure, is_pinned)
 
@@ -121,6 +123,10 @@ def _kind(difference: Difference, adds: bool, run: Run, clean: Run) -> str:
         return "lost" if cures.swallowed(run) else "doubled"
     if more < 0:
         return "lost"
-    if more == 0 or (not adds and changes[-1].invocation.is_late and difference.shape != "extra"):
-        return "different"
-    return "doubled"
+    usual = {change.site for change in clean.changes.nearest((difference.resource, None, None))}
+    if more == 0 or any(change.site not in usual for change in changes):
+        return "different"  # code that the clean run never reached repeats nothing
+    if difference.shape == "extra":
+        is_repeated = any(c.invocation.is_repeat or c.invocation.sdk_retried for c in changes)
+        return "doubled" if difference.key and is_repeated else "different"
+    return "different" if changes[-1].invocation.is_late and not adds else "doubled"

@@ -107,33 +107,18 @@ class Proof:
         return self._finished()
 
     def _begin(self) -> bool:
-        """Find a sound clean run, and describe it. False if there is none to put faults into.
-
-        A write that fails with no fault is a finding. It is then set aside, to hide no other.
-        """
+        """Find a sound clean run, and describe it. False if there is none to put faults into."""
         judge, report = self._judge, self._report
-        for _ in range(_MOST_SET_ASIDE):
-            run = self._clean_run()
-            self._weigh(summary_of(judge, run.script))
-            if not (run.stall or run.dropped):
-                break
-            bad = self._failing_writes(run)
-            judge.lines = tuple(line for line in judge.lines if line not in bad)
-            if not judge.lines:
-                break
-        aside = [str(line) for line in self._scope.writes if line not in judge.lines]
-        try:
-            clean.require_effect(run)
-        except clean.NoEffect:
-            if not report.findings:
-                raise
-            judge.lines = ()
-        if run.stall or run.dropped or not judge.lines:
-            if not report.findings:
-                raise clean.NoEffect("Every write fails with no fault, so none could be tried.")
+        runs = list(self._clean_runs())
+        run = runs[-1]
+        judge.lines = run.script.lines
+        if runs[0].stall and (failures := clean.never_working(runs)):
+            raise clean.always_failed(runs[0], failures[0])  # most likely, the writes do not fit it
+        if report.findings and (run.stall or run.dropped or not clean.has_effect(run)):
             report.notes.append("No fault was tried, as the writes fail without one.")
             return False
-        if aside:
+        clean.require_effect(run)
+        if aside := [str(line) for line in self._scope.writes if line not in judge.lines]:
             report.notes.append(f"Faults were tried without these writes: {', '.join(aside)}.")
         report.unjudged, report.judged = clean.unjudged(run), sorted(run.changes.functions)
         report.left_out = judge.clean(judge.lines).reference.left_out()
@@ -145,6 +130,16 @@ class Proof:
                 "that have the same batches."
             )
         return True
+
+    def _clean_runs(self) -> Iterator[Run]:
+        """A write that fails with no fault is a finding. It is then set aside, to hide no other."""
+        for _ in range(_MOST_SET_ASIDE + 1):
+            yield (run := self._clean_run())
+            self._weigh(summary_of(self._judge, run.script))
+            bad = self._failing_writes(run) if run.stall or run.dropped else set()
+            if not bad or bad >= set(run.script.lines):
+                return
+            self._judge.lines = tuple(line for line in run.script.lines if line not in bad)
 
     def _clean_run(self) -> Run:
         """A scheduled function that cannot run is left out, and does not stop the proof."""

@@ -10,6 +10,8 @@ from datetime import timedelta
 from functools import partial
 from typing import Any
 
+from botocore.exceptions import BotoCoreError
+
 from afterwrite_prove.calls import Answer, Call, Reply
 from afterwrite_prove.engine import START, on_failure
 from afterwrite_prove.errors import NotModelled, Stalled
@@ -35,6 +37,7 @@ _LONGEST_CHAIN = 50  # of invocations, each started by what the one before did
 _SEQUENCE_GAP = 10**9
 _OTHER_START = START + timedelta(hours=1, minutes=1, seconds=1.111111)
 _OTHER_LAG_SECONDS = 2
+_MOST_SCHEDULED_CALLS = 25  # for each write
 _MOST_LOOKS = 3  # at whether a run has rejoined the clean one
 
 
@@ -237,9 +240,8 @@ class Run(World):
             raise Stalled(f"{function} is set going by what it caused, and nothing would stop it.")
         invocation = Invocation(function, event, subjects, bool(attempts), cause, depth)
         invocation.is_redrive = self._is_redriving and not attempts
-        invocation.is_alongside = any(
-            task.function == function and not self._running[task.leader].site for task in self.tasks
-        )
+        running = (self._running[task] for task in self.tasks if task in self._running)
+        invocation.is_alongside = any(e.function == function and not e.site for e in running)
         for subject in subjects:
             self._attempts[function, subject].append(time.time())
 
@@ -256,6 +258,14 @@ class Run(World):
         self.journal.append(invocation)
         self.invocations.append(invocation)
 
+    def _answer(self, call: Call, task: Task | None) -> Reply:
+        try:
+            return super()._answer(call, task)
+        except BotoCoreError:
+            raise
+        except Exception as error:  # the model's own, which must not become a finding
+            raise NotModelled(f"The model failed on {call.operation}: {error!r}") from error
+
     def _strike(self, call: Call, answer: Answer) -> Reply:
         task = current_task()
         assert task and task.function and task.sandbox
@@ -265,7 +275,7 @@ class Run(World):
         chosen = None
         invocation.sdk_retried |= call.attempt > 1
         if call.attempt == 1:
-            self._made[function, "calls"] += 1
+            self._count_call(function)
             strikes = strikes_for(call, self.services.tables) | {OUTAGE: outage_of(call)}
             for kind, strike in strikes.items():
                 upset = Upset(function, self._made[function, "calls"], kind)
@@ -277,6 +287,14 @@ class Run(World):
                         self.spells.append(Spell(strike.fault, until, on=call.receiver))
         noted = partial(self._noted, Change(invocation, site, call, bool(chosen)), names, answer)
         return chosen.fault(call, noted) if chosen else noted(call)
+
+    def _count_call(self, function: str) -> None:
+        """A schedule's job may be far bigger than the writes, as a load generator is."""
+        self._made[function, "calls"] += 1
+        most = _MOST_SCHEDULED_CALLS * (len(self.scope.writes) + 4)
+        is_over = self._made[function, "calls"] > most and not self.script.upsets
+        if is_over and function in self.scope.scheduled:
+            raise NotModelled(f"it made over {most} calls, too many to try faults at each.")
 
     def _noted(self, change: Change, names: list[str], answer: Answer, call: Call) -> Reply:
         """Answer the call, and note what it read or changed. `on_record` notes a table's items."""

@@ -18,7 +18,9 @@ def shrunk(judge: Judge, run: Run, problem: Problem) -> tuple[Run, Problem]:
                 return run, problem
             verdict = judge.verdict(script)
             same = [each for each in verdict.problems if each[:2] == problem[:2]]
-            if not (run.script.is_tangled or run.script.shuffle):  # its cause is known, so keep it
+            is_faultless = not (verdict.run.landed or run.script.shuffle)
+            if (problem.is_pinned or is_faultless) and not run.script.is_tangled:
+                # The simpler run may show a second mistake, which must not take this one's place.
                 same = [each for each in same if each.mistake == problem.mistake]
             if same and _cause(verdict.run) == cause:
                 run, problem = verdict.run, same[0]

@@ -109,7 +109,7 @@ def _start(run: Run, invocation: Invocation) -> str:
     if invocation.is_redrive:
         return f"Later, a redrive sent {function} {what}."
     again = " again" if invocation.is_repeat else ""
-    meanwhile = ", while it was still at work on the last" if invocation.is_alongside else ""
+    meanwhile = ", beside another invocation" if invocation.is_alongside else ""
     return f"Lambda sent {function} {what}{again}{meanwhile}."
 
 

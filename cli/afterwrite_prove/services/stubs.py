@@ -97,7 +97,8 @@ class Stubs:
                 self._tokens.add((name, token))
             for outcome in _outcomes(call):
                 kept = self.outcomes.setdefault(call.receiver, [])
-                kept[:] = [each for each in kept if not outcome.key or each.key != outcome.key]
+                if outcome.key:
+                    kept[:] = [each for each in kept if each.key != outcome.key]
                 kept.append(outcome)
         if call.service == HTTP:
             return int(stub.get("status", 200)), stub
