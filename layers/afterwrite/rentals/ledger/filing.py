@@ -51,9 +51,19 @@ def open_groups(
     _file(run, _openings(rentals, run, [*_named_in(live), *_existing(run, groups)]), (), False)
 
 
-def load(rentals: Rentals, run: Run, filings: Sequence[Filing], groups: Sequence[Group]) -> None:
-    """Read in one round all that filing these is likely to need."""
-    facts = [(filing.group, filing.key) for filing in filings]
+def load(
+    rentals: Rentals,
+    run: Run,
+    filings: Sequence[Filing],
+    groups: Sequence[Group],
+    *,
+    with_facts: bool = True,
+) -> None:
+    """Read in one round all that filing these is likely to need.
+
+    A caller who will query the facts of payments, Leases and Charges leaves them out.
+    """
+    facts = [(its.group, its.key) for its in filings if with_facts or its.key == DETAILS]
     tenants = set()
     for filing in filings:
         if tenant_id := tenant_of(filing):
@@ -61,7 +71,7 @@ def load(rentals: Rentals, run: Run, filings: Sequence[Filing], groups: Sequence
             if filing.group.kind == "property":
                 facts.append((layout.tenant_group(tenant_id), layout.tenancy_fact(filing.group.id)))
     run.load(
-        [*groups, *(group for group, _ in facts)],
+        [*groups, *_named_in(filings)],
         facts,
         ((rentals.ledger, layout.erasure_key(tenant_id)) for tenant_id in sorted(tenants)),
     )

@@ -39,9 +39,7 @@ def check_tenants(rentals: Rentals, run: Run, tenant_ids: Sequence[str]) -> dict
     items = in_parallel(partial(filing.items_of, rentals), tenant_ids)
     readable = [item for its in items for item in its if has_sound_keys(item)]
     found = rentals.source.found(readable, now)
-    own = [(tenant, DETAILS) for tenant in tenants]
-    markers = ((rentals.ledger, layout.erasure_key(tenant_id)) for tenant_id in tenant_ids)
-    run.load([*tenants, *(each.group for each in found)], own, markers)
+    filing.load(rentals, run, found, tenants, with_facts=False)
     filing.open_groups(rentals, run, found, tenants)
 
     homes = {(its.group, filing.tenant_of(its) or "") for its in found if its.key != DETAILS}

@@ -74,7 +74,7 @@ class Job:
         self.lists = {"texts": [], "deferred": [], "setAside": []}
 
     def steps(self, start: Position) -> Iterator[Position]:
-        """Do the work from there, and give the position that each step has reached."""
+        """Do the work from there, and give the position after each full step."""
         run, rentals = self.run, self.rentals
         if run.only:
             self._visit(start.phase, [run.only])
@@ -92,8 +92,9 @@ class Job:
                     phase, [i for i in items if layout.is_due(i, self.today, rentals.policy)]
                 )
                 self.totals[phase] += len(items)
-                last = {name: items[-1][name] for name in ("PK", "SK", f"{index}PK")}
-                yield Position(phase=phase, after=last)
+                if len(items) == _STEP:  # so that a small run needs no bookmark
+                    last = {name: items[-1][name] for name in ("PK", "SK", f"{index}PK")}
+                    yield Position(phase=phase, after=last)
         if not run.dry_run:
             self._tidy()
             count("ReminderRuns")

@@ -99,7 +99,9 @@ def _finish(rentals: Rentals, context: LambdaContext, run: Run) -> Response:
     start = Position.model_validate(saved.get("place") or run.resume)
     for reached in chain([start] if run.leg else [], job.steps(start)):
         bookmark.save(place=reached.to_item(), leg=run.leg, holder=run.holder)
-    rentals.ledger.delete(bookmark.key)
+        saved = bookmark.key
+    if saved:
+        rentals.ledger.delete(bookmark.key)
     logger.info("run done", extra=job.totals)
     return job.reply(None)
 

@@ -34,7 +34,9 @@ def receipts_for(
         if payment is None or not earns_receipt(payment, earned_on or today):
             continue
         if receipt := receipt_of(rentals, run, each, today):
-            context = {"paymentKey": each.sort_key, "propertyId": payment.property_id}
+            # A receipt that states no balance can be checked from its own payment.
+            place = {"paymentKey": each.sort_key, "propertyId": payment.property_id}
+            context = place if receipt.wording == "receipt" else {}
             yield Text(
                 id=receipt_id(each.tenant_id, each.sort_key),
                 kind="receipt",
