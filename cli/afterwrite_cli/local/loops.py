@@ -19,7 +19,7 @@ _PSEUDO_PARAMETERS = {
 
 def expanded(template: dict[str, Any], values: Mapping[str, str]) -> dict[str, Any]:
     """Return a copy of the template with each loop run. A loop may go over a parameter's value."""
-    template = json.loads(json.dumps(template))  # so that no two parts are one, by a YAML alias
+    template = dict(json.loads(json.dumps(template)))  # this also parts what YAML aliases joined
     if _TRANSFORM not in str(template.get("Transform")):
         if any(name.startswith("Fn::ForEach") for name in template["Resources"]):
             raise Refusal(f"Fn::ForEach needs {_TRANSFORM} first in the template's Transform.")
