@@ -1,190 +1,166 @@
-"""The rules that every text is held to, however it raced with the landlord's writes.
+"""The rules that every text is held to, however it raced with the app's writes.
 
-1. Once. No cause has two texts, and nothing is published that is not on record as sent or unknown.
-2. True when it goes. The model gave those very words at some moment of the invocation that sent
-   them. The Tenants table cannot show a re-let or the last good version of an unreadable payment,
-   so on a day with one of those, that tenant's texts need only have been true that day, or true
-   but for the re-let or that payment.
-3. Never lost. A payment that earns a receipt at the day's end has one. A reminder that was due all
-   day has one. It may be listed as unknown, or as failed or opted out for a tenant who is so.
+1. True. The model gave those very words, with every amount and date, at some moment of the
+   invocation that sent them.
+2. Once. Each text has a cause of its own, and is on record as sent or unknown.
+3. Never lost. A payment that earns a receipt at the day's end has one, and so does a reminder that
+   was due all day. It may be listed as unknown.
+4. No reminder or overdue text goes in quiet hours.
 
-A reminder that was due for only part of the day may go or not, by when the job came. So may one
-that is not due while some of the day's writes are still on their way. Rules 1 and 2 still hold for
-both. A text that stopped being due between a crash and its retry may stay queued until the next
-day's run.
+Two things cannot be known better by any system, and each case is counted as exempt. Only the
+stream tells of other tenants' items and of edits to a status, so a text may be true but for such a
+write that is still on its way. And a write that races with the job may make it pass over a reminder
+until its next run.
 """
 
-from collections import Counter
-from itertools import product
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from datetime import datetime
+from functools import cache
+from itertools import islice, product
 
-from tests.behaviour.landlord_model import Model, Paid
+from tests.proof.landlord.model import Model
+from tests.proof.landlord.records import days
+from tests.proof.landlord.texts import is_deferred, texts_due
 
 _LONGEST_INVOCATION = 120
-
-
-class Moment(NamedTuple):
-    """The model just after a write."""
-
-    at: float
-    model: Model
-    unreadable: set[str]
-
-    def due(self, today):
-        """The words of every text that is true now, by its cause."""
-        model, found = self.model, {}
-        for key in (key for its in model.items.values() for key in its):
-            if key not in self.unreadable and (words := model.receipt(key, today)):
-                found[key] = words
-        for tenant in sorted(model.tenants):
-            found |= model.reminders(tenant, today)
-        return found
-
-    def due_but_for_relets(self, today):
-        model = self.model.copy()
-        model.is_relet = lambda pair, today: False
-        return self._replace(model=model).due(today)
-
-    def due_but_for_unreadable(self, today, moments):
-        """Once for each choice of their good versions, or none, that may have arrived."""
-        keys = list(filter(self.model.find, sorted(self.unreadable)))
-        earlier = [moment.model for moment in moments if moment.at <= self.at]
-        choices = (dict.fromkeys([None, *(model.find(key) for model in earlier)]) for key in keys)
-        for versions in product(*choices) if keys else ():
-            model = self.model.copy()
-            for key, version in zip(keys, versions, strict=True):
-                model.write(key, version, today)
-            yield self._replace(model=model).due(today)
-
-    def unseen_by_the_sender(self, today):
-        pairs = [pair for pair in self.model.items if not self.model.lets(pair)]
-        relet = {pair for pair in pairs if self.model.is_relet(pair, today)}
-        records = filter(None, map(self.model.find, self.unreadable))
-        return relet, {record.tenant for record in records}
+_MOST_MIXES = 3000
 
 
 class TextJudge:
-    def __init__(self, exempt):
-        self.exempt = exempt
-        self.moments = []  # today's
-        self.unreachable = set()  # tenants who have opted out, or have no usable number
-        self.texted, self.judged, self.heard = set(), set(), 0
-        self.payment_of = {}  # by tenant and amount
+    def __init__(self, writes, settings, quiet_hours, exempt):
+        self.writes, self.settings, self.exempt = writes, settings, exempt
+        self.quiet_hours = quiet_hours
+        self.caught_up = [(0, 0)]  # (when, how many writes): the stream had brought them all
+        self.model_of = cache(lambda writes: Model(writes, settings))
+        self._causes = []  # for each text so far, those that it may have had
+        self._owed = {}  # the words of each cause that must have had a text
+        self._heard = 0
+        self._last_day = None
+        # By tenant, the days on which texts were deferred at some time, and throughout.
+        self._partly_deferred, self._deferred = defaultdict(set), defaultdict(set)
 
     def problems(self, world, today):
-        due = [moment.due(today) for moment in self.moments]
-        for moment in self.moments:
-            for key, record in (
-                pair for its in moment.model.items.values() for pair in its.items()
-            ):
-                if isinstance(record, Paid):
-                    self.payment_of[record.tenant, str(record.amount)] = key
-        records = [
-            record
-            for record in world.items("SmsTable")
-            if record.get("text") and record["id"] not in self.judged
-        ]
-        published, self.heard = world.services.texts[self.heard :], len(world.services.texts)
-        yield from self._on_record(records, published)
-        nearly_due = due + [moment.due_but_for_relets(today) for moment in self.moments]
-        for moment in self.moments:
-            nearly_due += moment.due_but_for_unreadable(today, self.moments)
-        yield from self._true(published, due, nearly_due, today)
-        yield from self._once(records, nearly_due)
-        yield from self._never_lost(due, records, today)
-        self.moments = []
-
-    def _on_record(self, records, published):
-        def words(*statuses):
-            return Counter(record["text"] for record in records if record["status"] in statuses)
-
-        said = Counter(sms.text for sms in published)
-        for text in said - words("sent", "unknown"):
-            yield f"doubled: {text!r} was published {said[text]} times"
-        for text in words("sent") - said:
-            yield f"lost: {text!r} is recorded as sent, but never was"
-        for record in records:
-            is_todays = record.get("queuedAt", 0) >= self.moments[0].at * 1000
-            if record["status"] == "queued" and is_todays:
-                self.exempt["texts left queued until the next run, being no longer due"] += 1
-            elif record["status"] == "queued":
-                yield f"lost: {record['text']!r} is still queued"
-            is_listed = record.get("unsent") == record["status"] and record.get("reason")
-            if record["status"] in ("unknown", "failed") and not is_listed:
-                yield f"lost: {record['text']!r} is {record['status']}, but is not listed"
-
-    def _true(self, published, due, nearly_due, today):
-        unseen = [moment.unseen_by_the_sender(today) for moment in self.moments]
-        relets = [relet for relet, _ in unseen]
-        doubtful = {tenant for tenant, _ in set.union(*relets) - set.intersection(*relets)}
-        doubtful |= {tenant for _, tenants in unseen for tenant in tenants}
-        ends = [moment.at for moment in self.moments[1:]] + [float("inf")]
+        first = self._count_until(self.settings.start_of(today))
+        first = max(first, self._count_until(self.settings.adopted_at))
+        views = [tuple(self.writes[:count]) for count in range(first, len(self.writes) + 1)]
+        self._note_deferrals(views, today)
+        published, self._heard = world.services.texts[self._heard :], len(world.services.texts)
         for sms in published:
-            true_at = [
-                (moment.at, end)
-                for moment, end, its in zip(self.moments, ends, due, strict=True)
-                if sms.text in its.values()
-            ]
-            if sms.text.split()[0] in self.unreachable:
-                yield f"doubled: {sms.text!r} went to a tenant who cannot be texted"
-            elif any(at <= sms.at < end + _LONGEST_INVOCATION for at, end in true_at):
-                continue
-            elif sms.text.split()[0] in doubtful and any(
-                sms.text in d.values() for d in nearly_due
-            ):
-                self.exempt["texts held to the day, not the moment: a re-let or a bad edit"] += 1
+            yield from self._judge(sms.text, sms.at - _LONGEST_INVOCATION, sms.at, today)
+            hour = datetime.fromtimestamp(sms.at, self.settings.zone).hour
+            if hour in self.quiet_hours and _chases(sms.text):
+                yield f"doubled: {sms.text!r} went in quiet hours"
+        yield from self._on_record(world, published, today)
+        for number in _unmatched(dict(enumerate(causes for _, causes in self._causes))):
+            yield f"doubled: {self._causes[number][0]!r} has no cause that was not already texted"
+            self._causes[number] = "", [number]
+        yield from self._never_lost(views, today)
+        self.model_of.cache_clear()
+
+    def _judge(self, words, since, until, today):
+        name, first, last = words.split()[0], self._count_until(since), self._count_until(until)
+        views = (tuple(self.writes[:count]) for count in range(first, last + 1))
+        causes = {cause for view in views for cause in self._causes_in(view, words, today)}
+        if not causes:
+            known = max(count for at, count in self.caught_up if at <= since)
+            unsure = [w for w in self.writes[known:first] if w.owner != name or w.edit]
+            mixes = _mixes(self.writes[:last], unsure + self.writes[first:last])
+            causes = next(filter(None, (self._causes_in(m, words, today) for m in mixes)), ())
+            self.exempt["texts that were true but for a write still on its way"] += bool(causes)
+        if causes:
+            self._causes.append((words, sorted(causes, key=str)))
+        else:
+            due = texts_due(self.model_of(tuple(self.writes[:last])), name, today)
+            yield f"doubled: {words!r} was not true when it went. These were: {[*due.values()]}"
+
+    def _causes_in(self, writes, words, today):
+        name = words.split()[0]
+        due = texts_due(self.model_of(writes), name, today, self._partly_deferred[name])
+        return [cause for cause in due if due[cause] == words]
+
+    def _on_record(self, world, published, today):
+        """Judge the Sms table. Its changes are read, since an erasure takes a text's words."""
+        outcomes = {}
+        for at, _, new in world.services.tables.changes[world.deployment.name("SmsTable")]:
+            text = {name: value.get("S") for name, value in (new or {}).items()}
+            if text.get("text") and at >= self.settings.start_of(today):
+                outcomes[text["id"]] = text["status"], text["text"], at
+        on_record = {"sent": Counter(), "unknown": Counter()}
+        for status, words, _ in outcomes.values():
+            on_record.get(status, Counter())[words] += 1
+        said = Counter(sms.text for sms in published)
+        for words in on_record["sent"] - said:
+            yield f"lost: {words!r} is recorded as sent, but never was"
+        for words in (on_record["unknown"] - (said - on_record["sent"])).elements():
+            yield from self._judge(words, self.settings.start_of(today), float("inf"), today)
+        for text in world.items("SmsTable"):
+            is_listed = text.get("unsent") == text.get("status") and text.get("reason")
+            if text.get("text") and text["status"] in ("unknown", "failed") and not is_listed:
+                yield f"lost: {text['text']!r} is {text['status']}, but is not listed"
+            if text.get("status") == "queued" and text["id"] not in outcomes:
+                yield f"lost: {text['text']!r} has been queued since an earlier day"
+
+    def _never_lost(self, views, today):
+        for name in list(self.model_of(views[-1]).tenants):
+            for cause, words in self._due(views[-1], name, today).items():
+                is_receipt = cause[1] == "receipt"
+                if is_receipt or all(cause in self._due(view, name, today) for view in views):
+                    self._owed[cause] = words
+        texts = {
+            cause: [n for n, (_, causes) in enumerate(self._causes) if cause in causes]
+            for cause in self._owed
+        }
+        for cause in _unmatched(texts):
+            words, mixes = self._owed.pop(cause), _mixes(views[-1], views[-1][len(views[0]) :])
+            if cause[1] == "receipt" or all(cause in self._due(m, cause[0], today) for m in mixes):
+                yield f"lost: {words!r} never went, and is not listed"
             else:
-                yield f"doubled: {sms.text!r} was not true when it went"
+                self.exempt["reminders left to the next run, as writes raced with the job"] += 1
 
-    def _once(self, records, due):
-        for record in records:
-            tenant, words = record["tenantId"], record["text"]
-            if record["status"] == "queued":
-                continue  # if it is still due, it is lost
-            was_withheld = record["status"] in ("suppressed", "failed")
-            if was_withheld and (tenant not in self.unreachable or "no longer" in record["reason"]):
-                continue  # it may be queued again
-            self.judged.add(record["id"])
-            causes = self._causes(tenant, words, due)
-            if fresh := [cause for cause in causes if cause not in self.texted]:
-                self.texted.add(fresh[0])
-            elif was_withheld:  # its words are those that it was queued with
-                self.texted.update(
-                    c for its in due for c in its if c[:2] == (tenant, record["kind"])
-                )
-            else:
-                yield f"doubled: {words!r} has no cause that was not already texted"
+    def _due(self, writes, name, today):
+        return texts_due(self.model_of(writes), name, today, self._deferred[name])
 
-    def _causes(self, tenant, words, due):
-        _, verb, amount, *_ = words.split()
-        if verb == "paid":
-            return [self.payment_of[tenant, amount]]
-        return list(dict.fromkeys(c for its in due for c in its if its[c] == words))
+    def _note_deferrals(self, views, today):
+        passed = (today - (self._last_day or today - days(1))).days
+        self._last_day = today
+        for day in (today - days(back) for back in range(passed)):
+            models = [self.model_of(view) for view in (views if day == today else views[:1])]
+            for name in list(models[-1].tenants):
+                states = [name in m.tenants and is_deferred(m, name, day) for m in models]
+                self._partly_deferred[name] |= {day} if any(states) else set()
+                self._deferred[name] |= {day} if all(states) else set()
 
-    def _never_lost(self, due, records, today):
-        receipts = {cause for cause in due[-1] if isinstance(cause, str)}
-        reminders = [{cause for cause in its if not isinstance(cause, str)} for its in due]
-        all_day = set.intersection(*reminders)
-        # Reminders of one day are numbered, so one takes over the cause of another that is dropped.
-        went = {record["text"] for record in records if record["status"] in ("sent", "unknown")}
-        renumbered = {cause for cause in all_day if due[-1][cause] in went}
-        for cause in sorted((receipts | all_day) - self.texted - renumbered, key=str):
-            mixes = self._in_any_order() if cause in all_day else ()
-            if any(cause not in model.reminders(cause[0], today) for model in mixes):
-                self.exempt["reminders that did not go, as a record came after the job"] += 1
-            else:
-                yield f"lost: {due[-1][cause]!r} never went, and is not listed"
-        raced = set.union(*reminders) - all_day - self.texted
-        self.exempt["reminders that did not go, and were due for only part of a day"] += len(raced)
+    def _count_until(self, moment):
+        return sum(write.at <= moment for write in self.writes)
 
-    def _in_any_order(self):
-        """A model for each way in which some of today's writes can have arrived, and not others."""
-        models = [moment.model for moment in self.moments]
-        keys = sorted({key for model in models for its in model.items.values() for key in its})
-        for versions in product(*(dict.fromkeys(m.find(key) for m in models) for key in keys)):
-            mixed = models[-1].copy()
-            mixed.items = {}
-            for key, record in zip(keys, versions, strict=True):
-                if record:
-                    mixed.items.setdefault((record.tenant, record.home), {})[key] = record
-            yield mixed
+
+def _chases(words):
+    return " must " in words or " owes " in words
+
+
+def _mixes(writes, unsure):
+    """Yield the writes with some of `unsure` left out. Each item's own writes arrive in order."""
+    by_item = defaultdict(list)
+    for write in unsure:
+        by_item[write.owner, write.key].append(write)
+    tails = [[its[count:] for count in range(len(its), -1, -1)] for its in by_item.values()]
+    choices = sorted(islice(product(*tails), 100 * _MOST_MIXES), key=lambda c: sum(map(len, c)))
+    for choice in choices[:_MOST_MIXES]:
+        missing = {write for tail in choice for write in tail}
+        yield tuple(write for write in writes if write not in missing)
+
+
+def _unmatched(choices):
+    """Give each key one of its choices, and no choice to two keys. Return the keys left over."""
+    holders = {}
+
+    def place(key, tried):
+        for choice in choices[key]:
+            if choice not in tried:
+                tried.add(choice)
+                if choice not in holders or place(holders[choice], tried):
+                    holders[choice] = key
+                    return True
+        return False
+
+    return [key for key in choices if not place(key, set())]

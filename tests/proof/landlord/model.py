@@ -1,0 +1,302 @@
+"""Who lives where, from the app's writes in the order of their times."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime, time, tzinfo
+
+from tests.proof.landlord.records import (
+    FOREVER,
+    Charge,
+    Lease,
+    MoveOut,
+    Payment,
+    add_months,
+    day_in,
+    days,
+    read,
+)
+from tests.proof.landlord.tenancy import Home, Tenancy
+
+DAY = 86400
+
+
+@dataclass(frozen=True)
+class Settings:
+    zone: tzinfo = UTC
+    grace: int | None = None
+    adopted_at: float = 0  # the writes before it are what the table held then
+
+    def day_of(self, second):
+        return datetime.fromtimestamp(second, self.zone).date()
+
+    def start_of(self, day):
+        return int(datetime.combine(day, time.min, self.zone).timestamp())
+
+
+@dataclass
+class Tenant:
+    item: dict | None = None  # as the app last wrote it
+    tenancies: dict = field(default_factory=dict)  # by property
+    unreadable: set = field(default_factory=set)  # sort keys
+    has_paid: bool = False  # ever
+    notify_on: date | None = None  # the app's own, given before any payment
+    made_active_on: date | None = None
+    doubts: list = field(default_factory=list)  # (second, tenancy): they may have left it then
+    resumed_at: int = 0
+
+
+class Model:
+    def __init__(self, writes, settings):
+        self.settings = settings
+        self.tenants, self.homes = defaultdict(Tenant), defaultdict(Home)
+        self._writes, self._versions = writes, _versions(writes, settings)
+        adopted = [write for write in writes if write.at < settings.adopted_at]
+        if adopted:
+            self._adopt(adopted)
+        today = adopted and settings.day_of(settings.adopted_at)
+        for write in sorted(writes[len(adopted) :], key=_order):
+            day = settings.day_of(write.at)
+            if today and day > today:
+                self._pass_days(today, day)
+            today = day
+            self._apply(write, today)
+
+    # The answers.
+
+    def tenant_statuses(self, today):
+        """Return each tenant's status and notifyOn."""
+        found = {}
+        for name, tenant in self.tenants.items():
+            if tenant.item:
+                own, tenancies = self.own_end(tenant, today), tenant.tenancies.values()
+                ends = [t.terms(today)[-1].ends if t.leases else t.paid_until for t in tenancies]
+                end = max(filter(None, [own, *ends]), default=FOREVER)
+                notify_on = None if end == FOREVER else add_months(end, -1)
+                is_active = self.lives_on_own_word(tenant, today) or any(
+                    tenancy.holds(today) for tenancy in tenancies
+                )
+                status = "Active" if is_active else "NotActive"
+                found[name] = status, tenant.notify_on if end == own else notify_on
+        return found
+
+    def home_statuses(self, today):
+        return {
+            name: "NotAvailable" if _is_unavailable(home, today) else "Available"
+            for name, home in self.homes.items()
+            if home.item
+        }
+
+    def own_end(self, tenant, today):
+        """Return the end that the app's own notifyOn stands for, until payments take its place."""
+        if not tenant.notify_on:
+            return None
+        end = add_months(tenant.notify_on, 1)
+        paid = filter(None, (tenancy.paid_until for tenancy in tenant.tenancies.values()))
+        return None if any(until >= end or today > end for until in paid) else end
+
+    def lives_on_own_word(self, tenant, today):
+        end, grace = self.own_end(tenant, today), self.settings.grace
+        return bool(end) and (grace is None or today <= end + days(grace))
+
+    def may_have_left(self, tenant, today):
+        records = [r for tenancy in tenant.tenancies.values() for r in tenancy.records.values()]
+        answers = [tenant.resumed_at]
+        answers += [r.new_at + 600 for r in records if isinstance(r, Payment) and r.counts]
+        answers += [r.new_at for r in records if isinstance(r, MoveOut)]
+        answers += [r.new_at for r in records if isinstance(r, Lease) and r.moved_out]
+        return any(at > max(answers) and tenancy.holds(today) for at, tenancy in tenant.doubts)
+
+    # The writes.
+
+    def _apply(self, write, today):
+        if write.key == "property":
+            self._write_home(write, today)
+        elif write.key == "tenant":
+            self._write_tenant(write, today)
+        else:
+            self._write_record(write, today)
+            self._undo_withdrawals(write.second, today)
+
+    def _write_record(self, write, today):
+        tenant, record = self.tenants[write.owner], self._versions[write]
+        is_unreadable = write.new and not read(write.key, write.new)
+        (tenant.unreadable.add if is_unreadable else tenant.unreadable.discard)(write.key)
+        before = None
+        for tenancy in tenant.tenancies.values():
+            before = tenancy.records.pop(write.key, before)
+        if not record:
+            return
+        if record.home not in tenant.tenancies:
+            home = self.homes[record.home]
+            home.tenancies.append(Tenancy(write.owner, record.home, home, self.settings.grace))
+            tenant.tenancies[record.home] = home.tenancies[-1]
+        tenancy = tenant.tenancies[record.home]
+        if isinstance(record, Payment):
+            is_old = record.until and max(record.paid_on, record.until) < today - days(31)
+            if before and before.home == record.home:
+                is_history = is_old and before.is_history
+            else:
+                is_history = is_old and not self._lives_there(tenant, tenancy, today)
+            record = replace(record, is_history=bool(is_history))
+            tenant.has_paid |= record.counts
+        tenancy.records[write.key] = record
+
+    def _lives_there(self, tenant, tenancy, today):
+        is_active = tenant.made_active_on == today or tenant.notify_on
+        return tenancy.claims or (is_active and _is_unavailable(tenancy.home, today))
+
+    def _write_tenant(self, write, today):
+        tenant, old, new = self.tenants[write.owner], write.old or {}, write.new or {}
+        tenant.item = write.new
+        if write.erases:
+            for tenancy in tenant.tenancies.values():
+                tenancy.home.tenancies.remove(tenancy)
+            del self.tenants[write.owner]
+            return
+        if new.get("resumedAt") and new["resumedAt"] != old.get("resumedAt"):
+            tenant.resumed_at = write.second
+        is_active = new.get("status") == "Active"
+        if is_active and (write.edit or not old):
+            tenant.made_active_on = today
+        is_changed = any(old.get(name) != new.get(name) for name in ("status", "notifyOn"))
+        if is_changed and not tenant.has_paid:
+            tenant.notify_on = day_in(new.get("notifyOn")) if is_active else None
+        if write.edit == "NotActive" and not self._releases_within_a_day(write, today):
+            held = [each for each in tenant.tenancies.values() if each.holds(today)]
+            tenant.doubts += [(write.second, tenancy) for tenancy in held]
+
+    def _releases_within_a_day(self, write, today):
+        return any(
+            0 <= write.second - (tenancy.released_at or -DAY) <= DAY and not tenancy.holds(today)
+            for tenancy in self.tenants[write.owner].tenancies.values()
+        )
+
+    def _write_home(self, write, today):
+        home = self.homes[write.owner]
+        is_first, home.item = not home.was_added, write.new
+        home.was_added = True
+        if write.new and not write.old:
+            is_off = write.new["status"] == "NotAvailable" and (is_first or not home.is_held(today))
+            home.withdrawals = [None] if is_off else []
+        elif write.edit == "NotAvailable":
+            if not home.is_held(today) and not self._is_taken_back(write):
+                home.withdrawals.append(write.second)
+        elif write.edit == "Available":
+            home.withdrawals = []
+            for tenancy in [each for each in home.tenancies if each.holds(today)]:
+                tenant = self.tenants[tenancy.tenant]
+                is_over = today > (tenancy.paid_until or FOREVER)
+                if tenancy.leases or not (is_over or self._is_let_go(tenancy, write.second)):
+                    tenant.doubts.append((write.second, tenancy))
+                else:
+                    tenancy.ended_at = tenancy.released_at = write.second
+                    tenant.doubts = [d for d in tenant.doubts if not self._is_part_of(d, write)]
+
+    def _is_part_of(self, doubt, release):
+        """Whether the doubt came from a NotActive that turned out to be half of this release."""
+        at, tenancy = doubt
+        return release.second - at <= DAY and at in self._set_not_active(tenancy.tenant)
+
+    def _is_taken_back(self, write):
+        """Whether the app set the property Available again within the same second."""
+        later = self._writes[self._writes.index(write) + 1 :]
+        same = [each for each in later if (each.owner, each.second) == (write.owner, write.second)]
+        return any(each.edit == "Available" for each in same)
+
+    def _set_not_active(self, name):
+        return [w.second for w in self._writes if w.owner == name and w.edit == "NotActive"]
+
+    def _is_let_go(self, tenancy, second):
+        """Whether the tenant is set NotActive within a day, with no new payment between."""
+        paid_at = [
+            record.new_at
+            for write, record in self._versions.items()
+            if write.owner == tenancy.tenant and isinstance(record, Payment)
+            if record.counts and record.home == tenancy.home_id
+        ]
+        return any(
+            abs(at - second) <= DAY
+            and not any(min(at, second) <= paid < max(at, second) for paid in paid_at)
+            for at in self._set_not_active(tenancy.tenant)
+        )
+
+    def _undo_withdrawals(self, second, today):
+        """The app was only quicker than the stack, if a tenancy takes the property within a day."""
+        for home in self.homes.values():
+            if any(home.withdrawals) and home.is_held(today):
+                home.withdrawals = [at for at in home.withdrawals if not at or second - at > DAY]
+
+    def _pass_days(self, last, today):
+        """No write was made between these two days."""
+        self._undo_withdrawals(self.settings.start_of(last + days(1)), last + days(1))
+        for home in self.homes.values():
+            for tenancy in home.tenancies:
+                if not tenancy.leases and tenancy.is_past_grace(today - days(1)):
+                    first = max(last, tenancy.paid_until + days(self.settings.grace + 1))
+                    if tenancy.stays(first):
+                        tenancy.ended_at = self.settings.start_of(first + days(1))
+
+    def _adopt(self, writes):
+        second = int(self.settings.adopted_at)
+        today, grace = self.settings.day_of(second), self.settings.grace
+        for write in sorted(writes, key=lambda write: write.key in ("tenant", "property")):
+            if write.key in ("tenant", "property"):
+                self._apply(write, today)
+            else:
+                self._write_record(write, date.min + days(31))  # so none is history
+        for home in self.homes.values():
+            recently = today - days(31 if grace is None else grace)
+            if home.is_held(today) or any(
+                (t.paid_until or date.min) >= recently for t in home.tenancies
+            ):
+                home.withdrawals = []
+            for tenancy in home.tenancies:
+                items = self.tenants[tenancy.tenant].item, home.item
+                is_over = today > (tenancy.paid_until or FOREVER)
+                if is_over and [i and i["status"] for i in items] == ["NotActive", "Available"]:
+                    tenancy.ended_at = second
+
+
+def _is_unavailable(home, today):
+    return bool(home.withdrawals or (home.item or {}).get("offMarket") or home.is_held(today))
+
+
+def _order(write):
+    """Within a second: a new property, Available and NotActive, the rest, then NotAvailable."""
+    is_new_home = write.key == "property" and not write.old
+    places = {"Available": 1, "NotActive": 1, "NotAvailable": 3}
+    return write.second, 0 if is_new_home else places.get(write.edit, 2)
+
+
+def _versions(writes, settings):
+    """Return, for each write of a payment, Lease or Charge, the version that then counts."""
+    versions, latest = {}, {}
+    for write in writes:
+        if write.key in ("tenant", "property"):
+            continue
+        before = latest.get((write.owner, write.key))
+        record = write.new and read(write.key, write.new)
+        if write.new and not record:
+            record = before if before and before.home == write.new.get("propertyId") else None
+        elif isinstance(record, Payment):
+            record = _dated(record, before, write, settings)
+        elif record and not isinstance(record, Charge):
+            is_same = before and replace(before, new_at=0) == record
+            record = before if is_same else replace(record, new_at=write.second)
+        versions[write] = latest[write.owner, write.key] = record
+    return versions
+
+
+def _dated(paid, before, write, settings):
+    """Add when the payment was new, and whether it is post-dated."""
+    today = settings.day_of(write.at)
+    is_ahead = paid.paid_on > today + days(1)
+    is_post_dated = before.is_post_dated if before and before.paid_on == paid.paid_on else is_ahead
+    paid = replace(paid, is_post_dated=is_post_dated)
+    if write.at < settings.adopted_at:
+        made_on = min(paid.paid_on, today)
+        return replace(paid, new_at=settings.start_of(made_on), new_on=made_on, imported=True)
+    was_here = before and before.counts and before.home == paid.home
+    if was_here and (paid.until or date.min) <= (before.until or date.min):
+        return replace(paid, new_at=before.new_at, new_on=before.new_on)
+    return replace(paid, new_at=write.second, new_on=today)

@@ -1,0 +1,200 @@
+"""One tenant at one property: whether they hold it on a date, and what rent falls due."""
+
+from dataclasses import replace
+from itertools import count, takewhile
+
+from tests.proof.landlord.records import (
+    FOREVER,
+    Charge,
+    Lease,
+    MoveOut,
+    Payment,
+    add_months,
+    days,
+)
+
+
+class Home:
+    def __init__(self):
+        self.item = None  # as the app last wrote it
+        self.tenancies = []
+        self.was_added = False  # ever
+        self.withdrawals = []  # when the app took it off the market; None if it was added so
+
+    def rivals_of(self, tenancy):
+        is_shared = self.item and self.item.get("shared")
+        return [] if is_shared else [each for each in self.tenancies if each is not tenancy]
+
+    def is_held(self, today):
+        return any(tenancy.holds(today) for tenancy in self.tenancies)
+
+
+class Tenancy:
+    def __init__(self, tenant, home_id, home, grace):
+        self.tenant, self.home_id, self.home, self.grace = tenant, home_id, home, grace
+        self.records = {}  # by sort key
+        self.ended_at = None  # the second of its last release or lapse
+        self.released_at = None
+
+    # What is on record.
+
+    def all(self, kind):
+        return [record for record in self.records.values() if isinstance(record, kind)]
+
+    @property
+    def payments(self):
+        return [paid for paid in self.all(Payment) if paid.counts]
+
+    @property
+    def leases(self):
+        """Oldest first. A move-out on or after a Lease's start ends it."""
+        leases = sorted(self.all(Lease), key=lambda lease: lease.starts)
+        for number, lease in enumerate(leases):
+            if left := [o.last_day for o in self.all(MoveOut) if o.last_day >= lease.starts]:
+                leases[number] = replace(lease, ends=min(lease.ends, *left), moved_out=True)
+        return leases
+
+    @property
+    def alone(self):
+        """The payments for times that no Lease covers."""
+        start = min((lease.starts for lease in self.all(Lease)), default=FOREVER)
+        return [p for p in self.payments if p.until and p.until <= start and not p.deposit]
+
+    @property
+    def paid_until(self):
+        return max((paid.until for paid in self.alone), default=None)
+
+    @property
+    def claims(self):
+        """The payments that take the property."""
+        return [
+            paid
+            for paid in self.payments
+            if not paid.is_history and (paid.until or paid.deposit or self.all(Lease))
+        ]
+
+    # Who lives where.
+
+    def holds(self, today):
+        if not (leases := self.terms(today)):
+            return self.stays(today) and not self.is_past_grace(today)
+        begun = [lease for lease in leases if lease.starts <= today]
+        return today <= begun[-1].ends if begun else bool(self.claims)
+
+    def stays(self, today):
+        """Whether payments alone hold it, leaving GraceDays aside."""
+        if not self.claims or today > self.last_day or self._is_relet(today):
+            return False
+        return self.ended_at is None or any(
+            paid.renews and paid.new_at >= self.ended_at for paid in self.alone
+        )
+
+    def is_past_grace(self, today):
+        until = self.paid_until
+        return None not in (self.grace, until) and today > until + days(self.grace)
+
+    @property
+    def last_day(self):
+        """Of the move-outs after which the tenant has not come back."""
+        renewals = [paid for paid in self.alone if paid.renews]
+        standing = (
+            out.last_day
+            for out in self.all(MoveOut)
+            if not any(
+                paid.new_at > out.new_at and max(paid.paid_on, paid.new_on) > out.last_day
+                for paid in renewals
+            )
+        )
+        return min(standing, default=FOREVER)
+
+    def _is_relet(self, today):
+        until = self.paid_until
+        if until is None or today <= until:
+            return False
+        last_paid = max(paid.paid_on for paid in self.alone)
+        successors = self._successors(last_paid, until)
+        return any(begins <= today or other.payments for other, begins in successors)
+
+    def _successors(self, after, end):
+        """Yield each tenancy that takes over from one that ends then, with its first day."""
+        for other in self.home.rivals_of(self):
+            leases = other.leases
+            if not (leases or other.claims):
+                continue
+            early = other.alone if leases else other.claims + other.alone
+            begins = min([lease.starts for lease in leases] + [paid.paid_on for paid in early])
+            reach = leases[-1].ends if leases else min(other.paid_until or FOREVER, other.last_day)
+            if begins > after and begins >= end - days(31) and reach > end:
+                yield other, begins
+
+    def terms(self, today):
+        """The Leases, with the last one's end moved if it has rolled on."""
+        leases = self.leases
+        if not leases or leases[-1].moved_out or leases[-1].ends == FOREVER:
+            return leases
+        last = leases[-1]
+        taken_on = min((day for _, day in self._successors(last.starts, last.ends)), default=None)
+        for paid in self.rent_payments(today):
+            if last.ends < paid.paid_on < (taken_on or FOREVER) and last.rent:
+                money = sum(
+                    p.amount for p in self.rent_payments(today) if p.paid_on <= paid.paid_on
+                )
+                if (
+                    money - sum(amount for _, amount in self.debts(leases, paid.paid_on))
+                    >= last.rent
+                ):
+                    return [
+                        *leases[:-1],
+                        replace(last, ends=taken_on - days(1) if taken_on else FOREVER),
+                    ]
+        return leases
+
+    def has_rolled_on(self, today):
+        return self.terms(today) != self.leases
+
+    # Money.
+
+    @property
+    def opening(self):
+        openings = (lease.opening for lease in self.all(Lease) if lease.opening)
+        return max(openings, default=(FOREVER.min, 0))
+
+    def rent_payments(self, today):
+        """The payments that count toward the balance."""
+        left_out, opened = self.alone, self.opening[0]
+        return [
+            paid
+            for paid in self.payments
+            if paid.has_come(today) and paid.paid_on > opened
+            if not paid.deposit and paid not in left_out
+        ]
+
+    def debts(self, leases, through):
+        """Return (day, amount) for the opening balance, rents and Charges, oldest first."""
+        rents = [
+            (due, rent) for due, rent, _ in rent_days(leases, through) if due > self.opening[0]
+        ]
+        charges = [(charge.due, charge.amount) for charge in self.all(Charge)]
+        return sorted(debt for debt in [self.opening, *rents, *charges] if debt[0] <= through)
+
+
+def rent_days(leases, through):
+    """Yield each rent's day and amount, and the day on which its period ends."""
+    earlier = None  # the last Lease, and its day of the month
+    for lease, successor in zip(leases, [*leases[1:], None], strict=False):
+        day_of_month = lease.first_due.day
+        if earlier and earlier[0].months:
+            dues = takewhile(lease.first_due.__ge__, (_due(*earlier, n) for n in count()))
+            day_of_month = earlier[1] if lease.first_due in dues else day_of_month
+        earlier = lease, day_of_month
+        stop = min(lease.ends, successor.starts if successor else FOREVER, through + days(1))
+        for number in count():
+            if (due := _due(*earlier, number)) >= stop:
+                break
+            yield due, lease.rent, _due(*earlier, number + 1)
+
+
+def _due(lease, day_of_month, number):
+    if lease.weeks:
+        return lease.first_due + days(7 * lease.weeks * number)
+    return add_months(lease.first_due, lease.months * number, day_of_month)
