@@ -28,17 +28,20 @@ def soak(
         int | None, typer.Option(help="The first seed.", show_default="from the commit's hash")
     ] = None,
     domain: Annotated[str, typer.Option(help="Only this one, such as rentals or chat.")] = "",
+    calm: Annotated[bool, typer.Option(help="No faults: a quick check of the rules.")] = False,
     processes: int = os.cpu_count() or 1,
 ):
     """Live seeded histories under faults. Ctrl-C prints the table so far."""
     tally, started = Tally(), time.monotonic()
+    if calm and faults:
+        raise typer.BadParameter("--calm injects no faults; give --histories")
     first = _seed_of_the_commit() if first is None else first
     print(f"First seed: {first}", flush=True)
     seeds = _seeds_from(first, domain)
     seeds = seeds if faults else islice(seeds, histories)
     pool = ProcessPoolExecutor(processes, initializer=_prepare)
     with suppress(KeyboardInterrupt), progress("Soaking") as show:
-        for verdict, cpu_seconds in _in_order(pool, seeds, processes * _WAITING):
+        for verdict, cpu_seconds in _in_order(pool, seeds, processes * _WAITING, calm):
             tally.add(verdict, cpu_seconds)
             show(f"seed {verdict.seed}, {tally.injected.total():,} faults, {tally.failed} failed")
             if verdict.problems:
@@ -95,10 +98,10 @@ def _seeds_from(first, domain):
     return (seed for seed in count(first) if domain in ("", names[seed % len(names)]))
 
 
-def _in_order(pool, seeds, most):
+def _in_order(pool, seeds, most, calm):
     running = deque()
     for seed in seeds:
-        running.append(pool.submit(_timed, seed))
+        running.append(pool.submit(_timed, seed, calm))
         if len(running) == most:
             yield running.popleft().result()
     yield from (future.result() for future in running)
@@ -107,12 +110,13 @@ def _in_order(pool, seeds, most):
 def _prepare():
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.freeze()
+    gc.set_threshold(50_000)
 
 
-def _timed(seed):
+def _timed(seed, calm):
     started = time.process_time()
     try:
-        verdict = trial(seed)
+        verdict = trial(seed, stormy=not calm)
     except Exception:  # one seed must not end a soak of hours
         verdict = Verdict(seed, [f"broken: {traceback.format_exc()}"])
     return verdict, time.process_time() - started

@@ -15,7 +15,7 @@ from tests.world import faults
 from tests.world.ops import Operator
 from tests.world.tasks import Died, Task
 
-_RATES = (0.05, 0.2, 0.3, 0.4)
+_RATES = (0.1, 0.3, 0.4, 0.4)
 _PUBLISH_RATE = 0.4  # the one call that cannot be made safe to repeat
 _SERVICES = ("dynamodb", "dynamodb", "sqs", "sns", "s3", "lambda")
 _MOST_STEPS = 3000
@@ -122,7 +122,10 @@ class Storm(Calm):
 
     def _throttling(self):
         target = self.random.choice(["dynamodb", "sqs", "sns", *self.world.deployment.tables])
-        self.spells.append(self.world.throttle(target, seconds=self.random.choice([2, 30, 180])))
+        seconds = self.random.choice([2, 30, 180])
+        self.spells.append(self.world.throttle(target, seconds=seconds))
+        if seconds > 2:  # the SDK's own retries would only cost CPU
+            self.spells[-1].fault = faults.past_retries(faults.throttled)
 
     def _outage(self):
         """Writes go on meanwhile, unless this waits it out."""

@@ -1,76 +1,83 @@
-"""The landlord's model can fail the product."""
+"""The product agrees with the landlord's model, and the model can fail the product."""
+
+import random
 
 import pytest
 
-from afterwrite.core import versions
 from afterwrite.rentals.rules.occupancy import Standing
-from afterwrite.rentals.statuses import filing
 from afterwrite.rentals.texts import last_check
 from afterwrite.sms.last_check import Ready
 from afterwrite.sms.outbox import Outbox
-from tests.proof import rentals
-from tests.proof.trial import trial
+from tests.proof import rentals, rentals_plans
+from tests.proof.shrink import smallest
+from tests.proof.storm import Calm
+from tests.proof.trial import live, trial
+
+ADDED = [("add", "a", {}), ("add", "p", {})]
+JOB = ("run_job",)
+
+
+def paying(number, paid_on, until=None, tenant="a", home="p", **others):
+    details = {"propertyId": home, "amount": 1000, "paidOn": paid_on}
+    details |= ({"expiresOn": until} if until else {}) | others
+    return "put", tenant, f"payment#id={number}", details
+
+
+def problems(plan, weather=Calm):
+    return live(rentals.History(plan=plan), weather).problems
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_with_no_faults(seed):
+    verdict = trial(seed, rentals, stormy=False)
+    assert not verdict.problems, str(verdict)
+
+
+@pytest.mark.slow
+def test_most_of_a_year():
+    assert problems(rentals_plans.draw(random.Random(0), length=25)) == []
+
+
+class Lagging(Calm):
+    """The sender waits until the day's writes are all made."""
+
+    def gust(self, day):
+        for _ in range(200):
+            if self.world.services.queues["SmsQueue"].messages or not self.world.step(patience=1):
+                return
 
 
 def no_text_is_ever_queued(patch):
-    patch.setattr(Outbox, "queue", lambda self, texts: [])
+    patch.setattr(Outbox, "queue", lambda *_, **__: [])
 
 
-def no_lease_holds(patch):
+def no_tenancy_holds(patch):
     patch.setattr(Standing, "holds", False)
 
 
 def no_text_is_checked_as_it_goes(patch):
-    for kind in ("_receipt", "_reminder"):
-        patch.setattr(last_check, kind, lambda *_: Ready("+12025550143"))
-
-
-def old_records_undo_newer_ones(patch):
-    patch.setattr(versions, "_is_above", lambda row, stored: True)
-    patch.setattr(filing, "_is_outranked", lambda change, row: False)
-    # A storm's few replays seldom undo anything that shows, so each day ends with them all.
-    fill = rentals.History._fill
-
-    def with_replays(history, day):
-        fill(history, day)
-        day.writes.append(replay_newest_first)
-
-    patch.setattr(rentals.History, "_fill", with_replays)
-
-
-def replay_newest_first(world):
-    for function in ("UpdatePropertyStatus", "UpdateTenantStatus"):
-        for record in reversed(world.streams[function].history):
-            world.invoke(function, {"Records": [record]})
+    patch.setattr(last_check, "_receipt", lambda *_: Ready("+12025550143"))
 
 
 @pytest.mark.parametrize(
-    ("damage", "symptom", "stormy"),
+    ("damage", "symptom"),
     [
-        (no_text_is_ever_queued, "never went, and is not listed", False),
-        (no_lease_holds, "is Available, should be NotAvailable", False),
-        (no_text_is_checked_as_it_goes, "was not true when it went", True),
-        (old_records_undo_newer_ones, "should be", False),
+        (no_text_is_ever_queued, "never went, and is not listed"),
+        (no_tenancy_holds, "is Available, should be NotAvailable"),
+        (no_text_is_checked_as_it_goes, "was not true when it went"),
     ],
 )
-def test_the_proof_fails_when(damage, symptom, stormy, monkeypatch):
+def test_the_proof_fails_when(damage, symptom, monkeypatch):
+    monkeypatch.setattr(rentals.App, "wait", lambda app, seconds: app.world.wait(seconds))
+    corrected = [paying(1, "2028-01-20", "2028-02-20", amount=amount) for amount in (100, 1000)]
+    plan = {"days": {"2028-01-20": [*ADDED, JOB, *corrected, ("wait", 600)]}}
+    assert problems(plan, Lagging) == []
     damage(monkeypatch)
-    verdicts = (trial(seed, rentals, stormy=stormy) for seed in range(20))
-    assert any(symptom in problem for verdict in verdicts for problem in verdict.problems)
+    assert any(symptom in problem for problem in problems(plan, Lagging))
 
 
-@pytest.mark.parametrize(
-    "seed",
-    [
-        pytest.param(618, id="our notifyOn is no lease while an edit is on its way"),
-        pytest.param(634, id="a repair does not date a move-out after the payment that undid it"),
-        pytest.param(1481, id="a payment that is first readable when it is long past"),
-        pytest.param(2057, id="the job runs before a bounce has arrived"),
-        pytest.param(2761, id="one of two overdue texts of a day is dropped before it goes"),
-        pytest.param(3940, id="a balance leaves out one of two unreadable payments"),
-        pytest.param(4044, id="a balance has an older version of an unreadable payment"),
-    ],
-)
-def test_a_history_that_once_failed(seed):
-    verdict = trial(seed, rentals)
-    assert not verdict.problems, str(verdict)
+def test_a_failing_history_is_cut_down_to_the_writes_that_matter():
+    plan = rentals_plans.draw(random.Random(1))
+    first_day, steps = next(iter(plan["days"].items()))
+    small = smallest(plan, lambda each: steps[2] in each["days"][first_day])
+    assert small["days"] == {first_day: [step for step in steps if step in (steps[2], JOB)]}

@@ -33,7 +33,6 @@ class TextJudge:
         self.caught_up = [(0, 0)]  # (when, how many writes): the stream had brought them all
         self.model_of = cache(lambda writes: Model(writes, settings))
         self._causes = []  # for each text so far, those that it may have had
-        self._owed = {}  # the words of each cause that must have had a text
         self._heard = 0
         self._last_day = None
         # By tenant, the days on which texts were deferred at some time, and throughout.
@@ -53,7 +52,7 @@ class TextJudge:
         yield from self._on_record(world, published, today)
         for number in _unmatched(dict(enumerate(causes for _, causes in self._causes))):
             yield f"doubled: {self._causes[number][0]!r} has no cause that was not already texted"
-            self._causes[number] = "", [number]
+            self._causes[number] = "", [(number,)]
         yield from self._never_lost(views, today)
         self.model_of.cache_clear()
 
@@ -101,17 +100,21 @@ class TextJudge:
                 yield f"lost: {text['text']!r} has been queued since an earlier day"
 
     def _never_lost(self, views, today):
-        for name in list(self.model_of(views[-1]).tenants):
-            for cause, words in self._due(views[-1], name, today).items():
-                is_receipt = cause[1] == "receipt"
-                if is_receipt or all(cause in self._due(view, name, today) for view in views):
-                    self._owed[cause] = words
+        owed = {
+            cause: words
+            for name in list(self.model_of(views[-1]).tenants)
+            for cause, words in self._due(views[-1], name, today).items()
+            if cause[1] == "receipt" or all(cause in self._due(v, name, today) for v in views)
+        }
+        # A tenancy that is moved to another property is not chased again for the same day.
         texts = {
-            cause: [n for n, (_, causes) in enumerate(self._causes) if cause in causes]
-            for cause in self._owed
+            cause: [
+                n for n, (_, its) in enumerate(self._causes) if cause[:-1] in (c[:-1] for c in its)
+            ]
+            for cause in owed
         }
         for cause in _unmatched(texts):
-            words, mixes = self._owed.pop(cause), _mixes(views[-1], views[-1][len(views[0]) :])
+            words, mixes = owed[cause], _mixes(views[-1], views[-1][len(views[0]) :])
             if cause[1] == "receipt" or all(cause in self._due(m, cause[0], today) for m in mixes):
                 yield f"lost: {words!r} never went, and is not listed"
             else:
@@ -122,13 +125,15 @@ class TextJudge:
 
     def _note_deferrals(self, views, today):
         passed = (today - (self._last_day or today - days(1))).days
-        self._last_day = today
-        for day in (today - days(back) for back in range(passed)):
+        for day in (today - days(back) for back in reversed(range(passed))):
             models = [self.model_of(view) for view in (views if day == today else views[:1])]
             for name in list(models[-1].tenants):
                 states = [name in m.tenants and is_deferred(m, name, day) for m in models]
-                self._partly_deferred[name] |= {day} if any(states) else set()
+                # On a day with no run, nobody could have sent the text either.
+                had_no_run = day != today and day - days(1) in self._partly_deferred[name]
+                self._partly_deferred[name] |= {day} if any(states) or had_no_run else set()
                 self._deferred[name] |= {day} if all(states) else set()
+        self._last_day = today
 
     def _count_until(self, moment):
         return sum(write.at <= moment for write in self.writes)

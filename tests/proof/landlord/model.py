@@ -44,6 +44,20 @@ class Tenant:
     doubts: list = field(default_factory=list)  # (second, tenancy): they may have left it then
     resumed_at: int = 0
 
+    def own_end(self, today):
+        """Return the end that the app's notifyOn stands for, until payments or a Lease replace it."""
+        tenancies = self.tenancies.values()
+        if not self.notify_on or any(tenancy.leases for tenancy in tenancies):
+            return None
+        end = add_months(self.notify_on, 1)
+        paid = (tenancy.paid_until for tenancy in tenancies if tenancy.alone and tenancy.claims)
+        return None if any(until >= end or today > end for until in paid) else end
+
+    @property
+    def own_last_day(self):
+        unpaid = (tenancy for tenancy in self.tenancies.values() if not tenancy.alone)
+        return min((tenancy.last_day for tenancy in unpaid), default=FOREVER)
+
 
 class Model:
     def __init__(self, writes, settings):
@@ -68,15 +82,10 @@ class Model:
         found = {}
         for name, tenant in self.tenants.items():
             if tenant.item:
-                own, tenancies = self.own_end(tenant, today), tenant.tenancies.values()
-                ends = [t.terms(today)[-1].ends if t.leases else t.paid_until for t in tenancies]
-                end = max(filter(None, [own, *ends]), default=FOREVER)
-                notify_on = None if end == FOREVER else add_months(end, -1)
                 is_active = self.lives_on_own_word(tenant, today) or any(
-                    tenancy.holds(today) for tenancy in tenancies
+                    tenancy.holds(today) for tenancy in tenant.tenancies.values()
                 )
-                status = "Active" if is_active else "NotActive"
-                found[name] = status, tenant.notify_on if end == own else notify_on
+                found[name] = "Active" if is_active else "NotActive", _notify_on(tenant, today)
         return found
 
     def home_statuses(self, today):
@@ -86,17 +95,10 @@ class Model:
             if home.item
         }
 
-    def own_end(self, tenant, today):
-        """Return the end that the app's own notifyOn stands for, until payments take its place."""
-        if not tenant.notify_on:
-            return None
-        end = add_months(tenant.notify_on, 1)
-        paid = filter(None, (tenancy.paid_until for tenancy in tenant.tenancies.values()))
-        return None if any(until >= end or today > end for until in paid) else end
-
     def lives_on_own_word(self, tenant, today):
-        end, grace = self.own_end(tenant, today), self.settings.grace
-        return bool(end) and (grace is None or today <= end + days(grace))
+        end, grace = tenant.own_end(today), self.settings.grace
+        has_lapsed = end and grace is not None and today > end + days(grace)
+        return bool(end) and not has_lapsed and today <= tenant.own_last_day
 
     def may_have_left(self, tenant, today):
         records = [r for tenancy in tenant.tenancies.values() for r in tenancy.records.values()]
@@ -139,11 +141,17 @@ class Model:
                 is_history = is_old and not self._lives_there(tenant, tenancy, today)
             record = replace(record, is_history=bool(is_history))
             tenant.has_paid |= record.counts
+        tenant.has_paid |= isinstance(record, Lease)
         tenancy.records[write.key] = record
 
     def _lives_there(self, tenant, tenancy, today):
+        if tenancy.alone and tenancy.claims:
+            return True
         is_active = tenant.made_active_on == today or tenant.notify_on
-        return tenancy.claims or (is_active and _is_unavailable(tenancy.home, today))
+        if is_active and (tenancy.home.withdrawals or tenancy.home.is_held(today)):
+            tenancy.home.withdrawals = []  # it was unavailable because they lived there
+            return True
+        return False
 
     def _write_tenant(self, write, today):
         tenant, old, new = self.tenants[write.owner], write.old or {}, write.new or {}
@@ -161,6 +169,12 @@ class Model:
         is_changed = any(old.get(name) != new.get(name) for name in ("status", "notifyOn"))
         if is_changed and not tenant.has_paid:
             tenant.notify_on = day_in(new.get("notifyOn")) if is_active else None
+        if (
+            write.edit == "NotActive"
+            and tenant.notify_on
+            and today > add_months(tenant.notify_on, 1)
+        ):
+            tenant.notify_on = None
         if write.edit == "NotActive" and not self._releases_within_a_day(write, today):
             held = [each for each in tenant.tenancies.values() if each.holds(today)]
             tenant.doubts += [(write.second, tenancy) for tenancy in held]
@@ -183,14 +197,18 @@ class Model:
                 home.withdrawals.append(write.second)
         elif write.edit == "Available":
             home.withdrawals = []
-            for tenancy in [each for each in home.tenancies if each.holds(today)]:
+            holders = [tenancy for tenancy in home.tenancies if tenancy.holds(today)]
+            released = [each for each in holders if self._is_released(each, write.second, today)]
+            for tenancy in released:
                 tenant = self.tenants[tenancy.tenant]
-                is_over = today > (tenancy.paid_until or FOREVER)
-                if tenancy.leases or not (is_over or self._is_let_go(tenancy, write.second)):
-                    tenant.doubts.append((write.second, tenancy))
-                else:
-                    tenancy.ended_at = tenancy.released_at = write.second
-                    tenant.doubts = [d for d in tenant.doubts if not self._is_part_of(d, write)]
+                tenancy.ended_at = tenancy.released_at = write.second
+                tenant.doubts = [d for d in tenant.doubts if not self._is_part_of(d, write)]
+            for tenancy in [] if released else holders:
+                self.tenants[tenancy.tenant].doubts.append((write.second, tenancy))
+
+    def _is_released(self, tenancy, second, today):
+        is_over = today > (tenancy.paid_until or FOREVER)
+        return tenancy.holds_alone(today) and (is_over or self._is_let_go(tenancy, second))
 
     def _is_part_of(self, doubt, release):
         """Whether the doubt came from a NotActive that turned out to be half of this release."""
@@ -212,7 +230,9 @@ class Model:
             record.new_at
             for write, record in self._versions.items()
             if write.owner == tenancy.tenant and isinstance(record, Payment)
-            if record.counts and record.home == tenancy.home_id
+            if record.counts
+            and record.home == tenancy.home_id
+            and (record.renews or record.deposit)
         ]
         return any(
             abs(at - second) <= DAY
@@ -231,7 +251,7 @@ class Model:
         self._undo_withdrawals(self.settings.start_of(last + days(1)), last + days(1))
         for home in self.homes.values():
             for tenancy in home.tenancies:
-                if not tenancy.leases and tenancy.is_past_grace(today - days(1)):
+                if tenancy.is_past_grace(today - days(1)):
                     first = max(last, tenancy.paid_until + days(self.settings.grace + 1))
                     if tenancy.stays(first):
                         tenancy.ended_at = self.settings.start_of(first + days(1))
@@ -239,22 +259,27 @@ class Model:
     def _adopt(self, writes):
         second = int(self.settings.adopted_at)
         today, grace = self.settings.day_of(second), self.settings.grace
-        for write in sorted(writes, key=lambda write: write.key in ("tenant", "property")):
-            if write.key in ("tenant", "property"):
-                self._apply(write, today)
-            else:
-                self._write_record(write, date.min + days(31))  # so none is history
+        for write in sorted(writes, key=lambda write: write.key not in ("tenant", "property")):
+            self._apply(write, today)
+        recently = today - days(31 if grace is None else grace)
         for home in self.homes.values():
-            recently = today - days(31 if grace is None else grace)
-            if home.is_held(today) or any(
-                (t.paid_until or date.min) >= recently for t in home.tenancies
-            ):
-                home.withdrawals = []
+            ends = (tenancy.paid_until or date.min for tenancy in home.tenancies)
+            is_taken = home.is_held(today) or any(end >= recently for end in ends)
+            home.withdrawals = [second] if home.withdrawals and not is_taken else []
             for tenancy in home.tenancies:
                 items = self.tenants[tenancy.tenant].item, home.item
                 is_over = today > (tenancy.paid_until or FOREVER)
                 if is_over and [i and i["status"] for i in items] == ["NotActive", "Available"]:
                     tenancy.ended_at = second
+
+
+def _notify_on(tenant, today):
+    if not tenant.tenancies:
+        return day_in(tenant.item.get("notifyOn"))
+    own = tenant.own_end(today)
+    ends = [t.terms[-1].ends if t.leases else t.paid_until for t in tenant.tenancies.values()]
+    end = max(filter(None, [own, *ends]), default=FOREVER)
+    return tenant.notify_on if end == own else None if end == FOREVER else add_months(end, -1)
 
 
 def _is_unavailable(home, today):
@@ -292,10 +317,11 @@ def _dated(paid, before, write, settings):
     today = settings.day_of(write.at)
     is_ahead = paid.paid_on > today + days(1)
     is_post_dated = before.is_post_dated if before and before.paid_on == paid.paid_on else is_ahead
-    paid = replace(paid, is_post_dated=is_post_dated)
+    is_adopted = write.at < settings.adopted_at or bool(before and before.is_adopted)
+    paid = replace(paid, is_post_dated=is_post_dated, is_adopted=is_adopted)
     if write.at < settings.adopted_at:
         made_on = min(paid.paid_on, today)
-        return replace(paid, new_at=settings.start_of(made_on), new_on=made_on, imported=True)
+        return replace(paid, new_at=settings.start_of(made_on), new_on=made_on)
     was_here = before and before.counts and before.home == paid.home
     if was_here and (paid.until or date.min) <= (before.until or date.min):
         return replace(paid, new_at=before.new_at, new_on=before.new_on)

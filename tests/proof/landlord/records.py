@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 FOREVER = date.max
+CENT = Decimal("0.01")
 _PERIODS = {"week": "1 weeks", "fortnight": "2 weeks", "month": "1 months"}
 _PERIODS |= {"quarter": "3 months", "year": "12 months"}
 
@@ -48,6 +49,7 @@ class Payment:
     new_at: int = 0
     new_on: date = date.min
     is_history: bool = False
+    is_adopted: bool = False
     is_post_dated: bool = False
 
     def has_come(self, today):

@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import count, takewhile
 
 from tests.proof.landlord.records import (
+    CENT,
     FOREVER,
     Charge,
     Lease,
@@ -66,20 +67,33 @@ class Tenancy:
 
     @property
     def claims(self):
-        """The payments that take the property."""
-        return [
-            paid
-            for paid in self.payments
-            if not paid.is_history and (paid.until or paid.deposit or self.all(Lease))
-        ]
+        """The payments that take the property with no Lease."""
+        if self.alone:
+            return [] if all(paid.is_history for paid in self.alone) else self.alone
+        return [paid for paid in self.payments if paid.deposit and not self.all(Lease)]
 
     # Who lives where.
 
     def holds(self, today):
-        if not (leases := self.terms(today)):
-            return self.stays(today) and not self.is_past_grace(today)
-        begun = [lease for lease in leases if lease.starts <= today]
-        return today <= begun[-1].ends if begun else bool(self.claims)
+        leases = self.terms
+        if not (begun := [lease for lease in leases if lease.starts <= today]):
+            return self.holds_alone(today) or bool(leases and self._has_paid_ahead(FOREVER.min))
+        if today <= begun[-1].ends or begun == leases:
+            return today <= begun[-1].ends
+        owed = sum(amount for _, amount in self.debts(leases, today))
+        is_in_credit = sum(paid.amount for paid in self.rent_payments(FOREVER)) > owed
+        is_to_come = any(not paid.has_come(today) and paid.amount for paid in self.payments)
+        return self._has_paid_ahead(begun[-1].ends, is_in_credit or is_to_come)
+
+    def holds_alone(self, today):
+        """Whether it holds with no Lease, or before its first."""
+        has_begun = any(lease.starts <= today for lease in self.all(Lease))
+        return not has_begun and self.stays(today) and not self.is_past_grace(today)
+
+    def _has_paid_ahead(self, since, rent_counts=True):
+        """Whether a deposit or rent has been paid since then, toward a Lease that is to come."""
+        ahead = [paid for paid in self.payments if paid not in self.alone and paid.paid_on > since]
+        return any(rent_counts or paid.deposit for paid in ahead)
 
     def stays(self, today):
         """Whether payments alone hold it, leaving GraceDays aside."""
@@ -121,36 +135,35 @@ class Tenancy:
             leases = other.leases
             if not (leases or other.claims):
                 continue
-            early = other.alone if leases else other.claims + other.alone
-            begins = min([lease.starts for lease in leases] + [paid.paid_on for paid in early])
+            begins = min(
+                [lease.starts for lease in leases] + [paid.paid_on for paid in other.claims]
+            )
             reach = leases[-1].ends if leases else min(other.paid_until or FOREVER, other.last_day)
             if begins > after and begins >= end - days(31) and reach > end:
                 yield other, begins
 
-    def terms(self, today):
+    @property
+    def terms(self):
         """The Leases, with the last one's end moved if it has rolled on."""
         leases = self.leases
         if not leases or leases[-1].moved_out or leases[-1].ends == FOREVER:
             return leases
-        last = leases[-1]
-        taken_on = min((day for _, day in self._successors(last.starts, last.ends)), default=None)
-        for paid in self.rent_payments(today):
-            if last.ends < paid.paid_on < (taken_on or FOREVER) and last.rent:
-                money = sum(
-                    p.amount for p in self.rent_payments(today) if p.paid_on <= paid.paid_on
-                )
-                if (
-                    money - sum(amount for _, amount in self.debts(leases, paid.paid_on))
-                    >= last.rent
-                ):
-                    return [
-                        *leases[:-1],
-                        replace(last, ends=taken_on - days(1) if taken_on else FOREVER),
-                    ]
+        *earlier, last = leases
+        taken_on = min(
+            (day for _, day in self._successors(last.starts, last.ends)), default=FOREVER
+        )
+        payments = self.rent_payments(FOREVER)
+        for day in (paid.paid_on for paid in payments if last.ends < paid.paid_on < taken_on):
+            credit = sum(paid.amount for paid in payments if paid.paid_on <= day)
+            credit -= sum(amount for _, amount in self.debts(leases, day))
+            if last.rent and credit > last.rent - CENT:
+                ends = FOREVER if taken_on == FOREVER else taken_on - days(1)
+                return [*earlier, replace(last, ends=ends)]
         return leases
 
-    def has_rolled_on(self, today):
-        return self.terms(today) != self.leases
+    @property
+    def has_rolled_on(self):
+        return self.terms != self.leases
 
     # Money.
 

@@ -2,9 +2,10 @@
 
 import calendar
 from datetime import date
+from itertools import groupby
 from decimal import Decimal
 
-from tests.proof.landlord.records import FOREVER, Payment, add_months, day_in, days
+from tests.proof.landlord.records import CENT, FOREVER, Payment, add_months, day_in, days
 from tests.proof.landlord.tenancy import rent_days
 
 # They show every amount and date. With the property in each, no two tenancies' texts read alike.
@@ -17,12 +18,14 @@ WORDINGS = {
     "LeaseReminderText": "{name} at {property} must pay {amount} by {date} balance {balance}",
     "OverdueText": "{name} at {property} owes {amount} since {date}",
 }
-REMINDER_DAYS, OVERDUE_DAYS, CENT = (7, 0), (3, 10), Decimal("0.01")
+REMINDER_DAYS, OVERDUE_DAYS = (7, 0), (3, 10)
+_TEN_YEARS = 3660
 
 
 def texts_due(model, name, today, deferred_days=()):
     """Return the words of each text that is true now, by its cause. A cause has one text for good.
 
+    A cause begins with the tenant and the kind of text, and ends with any property.
     `deferred_days` are the earlier days on which the tenant's texts were deferred.
     """
     tenant = model.tenants.get(name)
@@ -38,25 +41,33 @@ def texts_due(model, name, today, deferred_days=()):
     for home, tenancy in tenant.tenancies.items():
         for key, paid in tenancy.records.items():
             if isinstance(paid, Payment) and (receipt := _receipt(paid, tenancy, tenant, books)):
-                add(("receipt", key), home, receipt.pop("wording"), amount=paid.amount, **receipt)
+                add(
+                    ("receipt", key, None),
+                    home,
+                    receipt.pop("wording"),
+                    amount=paid.amount,
+                    **receipt,
+                )
     if is_deferred(model, name, today):
         return found
     chasing = Chasing(books, deferred_days)
     reasons = [(home, *each) for home, t in tenant.tenancies.items() for each in chasing.of(t)]
-    if model.lives_on_own_word(tenant, today):
-        end = model.own_end(tenant, today)
-        reasons += [("", *each) for each in chasing.to_renew(end, date.min, tenant.notify_on)]
+    end = tenant.own_end(today)
+    if model.lives_on_own_word(tenant, today) and end < tenant.own_last_day:
+        reasons += [
+            ("your home", *each) for each in chasing.to_renew(end, date.min, tenant.notify_on)
+        ]
     for home, wording, day, values in reasons:
         if model.settings.start_of(day) >= model.settings.adopted_at:
             kind = ("overdue",) if wording == "OverdueText" else ("reminder", values["date"])
-            add((*kind, home, day), home, wording, **values)
+            add((*kind, day, home), home, wording, **values)
     return found
 
 
 def is_deferred(model, name, today):
     tenant = model.tenants[name]
     paused_until = day_in((tenant.item or {}).get("pausedUntil")) or date.min
-    rolled = [each for each in tenant.tenancies.values() if each.has_rolled_on(today)]
+    rolled = [each for each in tenant.tenancies.values() if each.has_rolled_on]
     return bool(
         tenant.unreadable
         or today <= paused_until
@@ -69,10 +80,13 @@ class Books:
     """What a tenant owes under each Lease, once credit has followed them."""
 
     def __init__(self, tenant, today, ahead=45):
+        ends = [tenancy.terms[-1].ends for tenancy in tenant.tenancies.values() if tenancy.leases]
+        if len(ends) > 1 and min(ends) < today:
+            ahead = _TEN_YEARS  # credit may go to a debt that is far off
         self.tenant, self.today, self.ahead = tenant, today, ahead
         self.unpaid, self._balances, spare = {}, {}, {}
         for tenancy in tenant.tenancies.values():
-            if leases := tenancy.terms(today):
+            if leases := tenancy.terms:
                 debts = tenancy.debts(leases, today + days(ahead))
                 money = sum(paid.amount for paid in tenancy.rent_payments(today))
                 self._balances[tenancy] = sum(a for due, a in debts if due <= today) - money
@@ -85,9 +99,8 @@ class Books:
                 given = min(spare[giver], self.unpaid[tenancy][due])
                 spare[giver] -= given
                 self.unpaid[tenancy][due] -= given
-                if due <= today:
-                    self._balances[giver] += given
-                    self._balances[tenancy] -= given
+                self._balances[giver] += given
+                self._balances[tenancy] -= given
             if self.unpaid[tenancy][due] < CENT:
                 del self.unpaid[tenancy][due]
 
@@ -96,20 +109,19 @@ class Books:
 
     def first_unpaid(self, tenancy):
         """Return the first day that is not covered, however far ahead, and what is left of it."""
-        if self.unpaid[tenancy] or self.ahead > 20_000:
+        if self.unpaid[tenancy] or self.ahead == _TEN_YEARS:
             return min(self.unpaid[tenancy].items(), default=(None, 0))
-        return Books(self.tenant, self.today, self.ahead * 8).first_unpaid(tenancy)
+        return Books(self.tenant, self.today, _TEN_YEARS).first_unpaid(tenancy)
 
 
 def _settled(debts, money, today):
     """Pay the oldest debt first. Return what is left of each day's, and of the money."""
     credits = [(due, amount) for due, amount in debts if amount < 0 and due <= today]
     money, unpaid = money - sum(amount for _, amount in credits), {}
-    for due, amount in debts:
-        if (due, amount) not in credits:
-            covered = min(money, amount)
-            money -= covered
-            unpaid[due] = unpaid.get(due, 0) + amount - covered
+    for due, its in groupby(debts, lambda debt: debt[0]):
+        money -= sum(debt[1] for debt in its if debt not in credits)
+        if money <= -CENT:
+            unpaid[due], money = -money, 0
     return unpaid, money
 
 
@@ -118,7 +130,7 @@ def _receipt(paid, tenancy, tenant, books):
     today = books.today
     is_recent = paid.paid_on >= today - days(31) or (paid.until or date.min) >= today
     is_unreadable = any(tenancy.records.get(key) is paid for key in tenant.unreadable)
-    if paid.imported or is_unreadable or paid.is_history:
+    if paid.imported or is_unreadable or paid.is_adopted:
         return None
     if not (paid.counts and paid.amount and is_recent and paid.has_come(today)):
         return None
@@ -128,7 +140,7 @@ def _receipt(paid, tenancy, tenant, books):
         return {"wording": "ReceiptText", "date": paid.until}
     if not tenancy.leases:
         return None
-    if tenant.unreadable or tenancy.has_rolled_on(today) or paid.paid_on <= tenancy.opening[0]:
+    if tenant.unreadable or tenancy.has_rolled_on or paid.paid_on <= tenancy.opening[0]:
         return {"wording": "PlainReceiptText", "date": paid.paid_on}
     standing = _standing(tenancy, books)
     return {"wording": "LeaseReceiptText", "balance": books.balance(tenancy), "standing": standing}
@@ -151,14 +163,15 @@ class Chasing:
         self.books, self.today, self.deferred_days = books, books.today, deferred_days
 
     def of(self, tenancy):
-        if tenancy.leases:
-            return self._to_pay(tenancy)
+        by_lease = self._to_pay(tenancy) if tenancy.leases else []
         until = tenancy.paid_until
-        if not (until and tenancy.holds(self.today)) or tenancy.last_day <= until:
-            return []
+        if not (until and tenancy.holds_alone(self.today)) or tenancy.last_day <= until:
+            return by_lease
+        if any(lease.starts <= until + days(1) for lease in tenancy.leases):
+            return by_lease
         set_on = min(paid.paid_on for paid in tenancy.alone if paid.until == until)
         notice = add_months(until, -1) if until - set_on >= days(60) else date.min
-        return self.to_renew(until, set_on, notice)
+        return by_lease + self.to_renew(until, set_on, notice)
 
     def to_renew(self, until, set_on, notice):
         if self.today > until:
@@ -168,15 +181,15 @@ class Chasing:
 
     def _to_pay(self, tenancy):
         unpaid, balance = self.books.unpaid[tenancy], self.books.balance(tenancy)
-        rents = rent_days(tenancy.terms(self.today), self.today + days(self.books.ahead))
+        rents = rent_days(tenancy.terms, self.today + days(31))
         ends = {due: end for due, _, end in rents if due > tenancy.opening[0]}
         reasons = self._overdue(sorted(unpaid), balance) if balance > 0 else []
-        for due, amount in unpaid.items():
+        for due in (due for due in unpaid if self.today <= due <= self.today + days(31)):
             previous = max((day for day in ends if day < due and due in ends), default=date.min)
             notice = add_months(due, -1) if ends.get(due, due) - due >= days(60) else date.min
             day = self._latest_reminder(due, previous, notice)
-            if day and self.today <= due != tenancy.opening[0]:
-                values = {"date": due, "amount": amount, "balance": balance}
+            if day and due != tenancy.opening[0]:
+                values = {"date": due, "amount": unpaid[due], "balance": balance}
                 reasons.append(("LeaseReminderText", day, values))
         return reasons
 
@@ -198,4 +211,6 @@ class Chasing:
 def _spelled(value):
     if isinstance(value, date):
         return f"{value.day} {calendar.month_abbr[value.month]} {value.year}"
-    return value if isinstance(value, str) else f"{value:,.2f}".removesuffix(".00")
+    if isinstance(value, str):
+        return value
+    return f"{value:,.3f}".removesuffix("0").removesuffix(".00")
