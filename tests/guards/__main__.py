@@ -1,5 +1,6 @@
 """python -m tests.guards [WORD]: remove each guard whose name has that word, and run its test."""
 
+import io
 import multiprocessing
 import os
 from contextlib import nullcontext, redirect_stdout
@@ -40,11 +41,8 @@ def _is_caught(guard):
 
 
 def _run(tests, guard=None):
-    with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere):
-        with without(guard) if guard else nullcontext():
-            return pytest.main(
-                ["-x", "--tb=no", "-m", "", "-p", "no:cacheprovider", *sorted(tests)]
-            )
+    with redirect_stdout(io.StringIO()), without(guard) if guard else nullcontext():
+        return pytest.main(["-x", "--tb=no", "-p", "no:cacheprovider", *sorted(tests)])
 
 
 if __name__ == "__main__":

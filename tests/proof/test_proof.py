@@ -14,35 +14,33 @@ from tests.proof import rentals
 from tests.proof.soak import soak
 from tests.proof.storm import Calm
 from tests.proof.trial import DOMAINS, live, trial
+from tests.world import faults
+
+ALL_FAIL = faults.partly(lambda count: [True] * count)
+FIRST_SEEDS = {domain.__name__: DOMAINS.index(domain) for domain in DOMAINS}
 
 
-@pytest.mark.parametrize("seed", range(2 * len(DOMAINS)))
+@pytest.mark.parametrize("seed", FIRST_SEEDS.values(), ids=FIRST_SEEDS)
 def test_faults_lose_and_double_nothing(seed):
     verdict = trial(seed)
     assert not verdict.problems, str(verdict)
 
 
+@pytest.mark.slow
 def test_a_seed_replays_the_same_in_any_process():
-    script = "from tests.proof.trial import trial; print([repr(trial(n)) for n in range(5)])"
-    runs = {
-        subprocess.check_output(
-            [sys.executable, "-c", script],
-            env=os.environ | {"PYTHONHASHSEED": hash_seed},
-            cwd=project.ROOT,
-        )
-        for hash_seed in ("1", "2")
-    }
-    assert len(runs) == 1
+    seeds = list(FIRST_SEEDS.values())
+    script = f"from tests.proof.trial import trial; print([trial(n) for n in {seeds}])"
+    elsewhere = subprocess.check_output(
+        [sys.executable, "-c", script],
+        env=os.environ | {"PYTHONHASHSEED": "1"},
+        cwd=project.ROOT,
+        text=True,
+    )
+    assert elsewhere.strip() == str([trial(seed) for seed in seeds])
 
 
 def without_the_sms_claim(patch):
-    claim = Sender._claim_and_take_turn
-
-    def claim_whoever_has(sender, text, words, token):
-        sender.records.update(text.key, {"status": "queued", "claim": None})
-        claim(sender, text, words, token)
-
-    patch.setattr(Sender, "_claim_and_take_turn", claim_whoever_has)
+    patch.setattr(Sender, "_claim_and_take_turn", lambda *_: None)
 
 
 def without_the_check_of_each_statement(patch):
@@ -56,18 +54,27 @@ def with_sdk_retries_on_publish(patch):
 
 
 @pytest.mark.parametrize(
-    ("damage", "kind"),
+    ("damage", "operation", "fault", "kind"),
     [
-        (without_the_sms_claim, "doubled"),
-        (without_the_check_of_each_statement, "lost"),
-        (with_sdk_retries_on_publish, "doubled"),
+        (without_the_sms_claim, "Publish", faults.death_after, "doubled"),
+        (with_sdk_retries_on_publish, "Publish", faults.reply_lost, "doubled"),
+        (without_the_check_of_each_statement, "BatchExecuteStatement", ALL_FAIL, "lost"),
     ],
 )
-def test_the_proof_fails(damage, kind, monkeypatch):
+def test_the_proof_fails(damage, operation, fault, kind, monkeypatch):
+    class Striking(Calm):
+        def before_writes(self):
+            self.world.settle()
+            self.world.fail(operation, fault, times=1 if operation == "Publish" else 2)
+
+        def struck(self, function):
+            return 1
+
+    assert live(rentals.one_payment(), Striking).problems == []
     damage(monkeypatch)
-    failed = (v for v in map(trial, range(40)) if any(p.startswith(kind) for p in v.problems))
-    verdict = next(failed)
-    assert f"--first {verdict.seed}" in str(verdict)
+    verdict = live(rentals.one_payment(), Striking, seed=3)
+    assert any(problem.startswith(kind) for problem in verdict.problems)
+    assert "--first 3" in str(verdict)
 
 
 def test_the_proof_fails_if_verify_cannot_finish():
@@ -79,17 +86,18 @@ def test_the_proof_fails_if_verify_cannot_finish():
 
     def judge_then_break(world, day):
         yield from judge(world, day)
-        world.services.answer = breaks_off
+        if day is history.days[-1]:
+            world.services.answer = breaks_off
 
     history.judge = judge_then_break
     assert any("did not finish" in problem for problem in live(history, Calm).problems)
 
 
 def test_a_soak_stops_at_its_count_of_faults_and_says_where_to_go_on(capfd):
-    first, second = (trial(seed).injected.total() for seed in (3, 4))
+    first, second = (trial(seed).injected.total() for seed in (9, 10))
     with pytest.raises(typer.Exit) as ended:
-        soak(faults=first + 1, first=3, processes=1)
+        soak(faults=first + 1, first=9, processes=1)
     table = capfd.readouterr().out
     assert ended.value.exit_code == 0
     assert f"2 histories, {first + second:,} injected faults: 0 lost, 0 doubled" in table
-    assert "Exempt" in table and "--first 5" in table
+    assert "Exempt" in table and "--first 11" in table

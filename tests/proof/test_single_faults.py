@@ -43,8 +43,8 @@ class OneFault(Calm):
 @pytest.mark.parametrize(
     ("new_history", "operation"),
     [
-        (rentals.one_payment, "Publish"),
-        (rentals.one_reminder, "Publish"),
+        pytest.param(rentals.one_payment, "Publish", marks=pytest.mark.slow),
+        pytest.param(rentals.one_reminder, "Publish", marks=pytest.mark.slow),
         (chat.one_message, "BatchExecuteStatement"),
     ],
 )

@@ -9,14 +9,14 @@ from functools import partial
 from unittest.mock import patch
 
 from afterwrite_cli.ops.failures import HOLD_SECONDS
-from tests.proof import chat, push, reactions, rentals, stories, trips
+from tests.proof import app, chat, push, reactions, rentals, stories, trips
 from tests.proof.storm import Calm, Storm
 from tests.world.ops import Operator
 from tests.world.world import Broken, World
 
 # Their number is no multiple of three, so that each meets every count of shards.
 DOMAINS = (rentals, chat, rentals, chat, trips, rentals, chat, rentals, chat, stories, push)
-DOMAINS += (reactions, rentals)
+DOMAINS += (reactions, rentals, app)
 
 
 @dataclass

@@ -45,7 +45,7 @@ class Tenant:
     resumed_at: int = 0
 
     def own_end(self, today):
-        """Return the end that the app's notifyOn stands for, until payments or a Lease replace it."""
+        """Return the end that the app's notifyOn stands for, until rent takes its place."""
         tenancies = self.tenancies.values()
         if not self.notify_on or any(tenancy.leases for tenancy in tenancies):
             return None
@@ -174,6 +174,8 @@ class Model:
             and tenant.notify_on
             and today > add_months(tenant.notify_on, 1)
         ):
+            tenant.notify_on = None
+        if new and not old and tenant.has_paid:
             tenant.notify_on = None
         if write.edit == "NotActive" and not self._releases_within_a_day(write, today):
             held = [each for each in tenant.tenancies.values() if each.holds(today)]

@@ -2,8 +2,8 @@
 
 import calendar
 from datetime import date
-from itertools import groupby
 from decimal import Decimal
+from itertools import groupby
 
 from tests.proof.landlord.records import CENT, FOREVER, Payment, add_months, day_in, days
 from tests.proof.landlord.tenancy import rent_days
