@@ -6,7 +6,7 @@ export SAM_CLI_TELEMETRY := 0
 # The tests start many processes, and each would compile our code again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help setup demo test-quick test test-slow test-docker format soak bench sam-invoke
+.PHONY: help setup demo test-quick test test-slow test-docker format soak guards bench sam-invoke
 .PHONY: lint lint-types lint-template lint-imports lint-style
 
 help: ## List these targets
@@ -57,6 +57,9 @@ format: setup ## Format the code, and apply ruff's safe fixes
 
 soak: setup ## The fault proof over many histories. ARGS=--help for options
 	$(BIN)/python -m tests.proof.soak $(ARGS)
+
+guards: setup ## Remove one guard at a time, and show that a test fails. ARGS=word picks some
+	$(BIN)/python -m tests.guards $(ARGS)
 
 bench: setup ## Measure against batched code with no guards. ARGS=--json for JSON
 	@$(BIN)/python -m benchmarks $(ARGS)

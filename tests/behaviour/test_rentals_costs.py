@@ -47,10 +47,11 @@ def costs_with_past_tenants(count):
             world.put(TABLE, lease(starts, name, endsOn=in_days(ends), every="quarter"))
             world.put(TABLE, payment(1, None, name, paidOn=starts, imported=True))
         app.pay(1, in_days(30))
+        app.pay(2, in_days(45))
         app.run_job()
         world.streams["UpdateTenantStatus"].enabled = False  # a race would add a retry
         steps = {
-            "payment": lambda: app.pay(2, in_days(60)),
+            "payment": lambda: app.pay(3, in_days(60)),
             "job": lambda: app.run_job(in_days(1)),
             "verify": Operator(world).verify,
         }
