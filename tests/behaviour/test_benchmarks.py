@@ -18,7 +18,7 @@ from benchmarks.sides import OURS, PEER, SIDES
     [
         (effects.FIRST_PAYMENT, 15, 28, 28),
         (effects.RENEWAL, 14, 28, 26),
-        (effects.REMINDER, 12, 14, 7),
+        (effects.REMINDER, 13, 14, 7),
         (effects.REMINDERS, 9, 14, 7),
         (effects.PRIVATE, 5, 8, 12),
         (effects.GROUPS[100], 0.14, 2.05, 5.03),
