@@ -136,12 +136,14 @@ def test_a_patch_never_brings_an_item_back(engine):
     assert TENANTS.get(key_of("ann")) is None
 
 
-def test_a_fact_that_is_read_after_its_head_does_not_hide_the_patch(engine, monkeypatch):
-    file(engine, points("a", 1))
+@pytest.mark.parametrize("earlier", [0, 1])
+def test_a_fact_that_is_read_after_its_head_does_not_hide_the_patch(engine, monkeypatch, earlier):
+    if earlier:
+        file(engine, points("a", earlier))
     write = lambda: committed_by_one_who_then_died(engine, points("b", 2))  # noqa: E731
     with_a_torn_read(monkeypatch, lambda item: item["SK"] == "!head", write)
     file(engine, points("b", 2))
-    assert scores() == [3, 3]
+    assert scores() == [earlier + 2] * 2
 
 
 def test_nor_does_a_head_that_is_read_before_the_one_that_told_it(engine, monkeypatch):

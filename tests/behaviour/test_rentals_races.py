@@ -158,6 +158,20 @@ def test_a_tenant_who_is_added_after_paying_has_not_been_set_not_active(world, w
     assert statuses() == (released if was_there_before else held)
 
 
+def test_a_first_payment_that_is_filed_between_two_halves_of_a_read_is_not_lost(world):
+    write(world, items.new_tenant("ada", "Ada", None))
+
+    def while_the_other_files_it(call, answer):
+        reply = faults.partly(lambda size: [True] + [False] * (size - 1))(call, answer)
+        time.sleep(5)
+        return reply
+
+    world.fail("BatchGetItem", while_the_other_files_it, function="UpdateTenantStatus")
+    world.fail("BatchGetItem", faults.slow(1), function="UpdatePropertyStatus")
+    write(world, paid(1, **OLD))
+    assert TENANTS.get(items.tenant_key("ada"))["status"] == "Active"
+
+
 def test_a_slow_function_writes_nothing_stale(world):
     let()
     write(world, paid(1, **OLD))

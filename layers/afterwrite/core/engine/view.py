@@ -81,7 +81,7 @@ class View:
 
     def _fact_in(self, group: Group, key: str, row: Item | None) -> Fact:
         stored, head = self.store.stored(row_key(group, key)), self.store.stored(head_key(group))
-        if stored and head and stored["revision"] > head["revision"]:
+        if stored and stored["revision"] > rows.head_in(head).revision:
             raise Overtaken  # the row was read after a transaction, and the head before it
         return rows.fact_in(key, row)
 
