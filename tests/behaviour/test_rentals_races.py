@@ -163,11 +163,11 @@ def test_a_first_payment_that_is_filed_between_two_halves_of_a_read_is_not_lost(
 
     def while_the_other_files_it(call, answer):
         reply = faults.partly(lambda size: [True] + [False] * (size - 1))(call, answer)
-        time.sleep(5)
+        time.sleep(0.3)  # within one second, so that both would open the group alike
         return reply
 
     world.fail("BatchGetItem", while_the_other_files_it, function="UpdateTenantStatus")
-    world.fail("BatchGetItem", faults.slow(1), function="UpdatePropertyStatus")
+    world.fail("BatchGetItem", faults.slow(0.1), function="UpdatePropertyStatus")
     write(world, paid(1, **OLD))
     assert TENANTS.get(items.tenant_key("ada"))["status"] == "Active"
 
