@@ -58,7 +58,7 @@ _GRANT = """        - Statement:
 
 
 @cache
-def deployment(code=None):
+def deployment(code=None, grants=""):
     """Give the blog, or a copy of it whose function is PRELUDE and then `code`."""
     if code is None:
         return Deployment(BLOG / "template.yaml")
@@ -68,15 +68,17 @@ def deployment(code=None):
     (folder / "function/app.py").write_text(PRELUDE + code)
     template = (BLOG / "template.yaml").read_text().replace("\nResources:\n", _TABLES)
     template = template.replace("        Variables:\n", _VARIABLES)
-    (folder / "template.yaml").write_text(template.replace("        - Statement:\n", _GRANT))
+    (folder / "template.yaml").write_text(
+        template.replace("        - Statement:\n", _GRANT + grants)
+    )
     return Deployment(folder / "template.yaml")
 
 
 class Blog(World):
     """The model, with what an operator can do to it."""
 
-    def __init__(self, code=None, **options):
-        super().__init__(deployment(code), **options)
+    def __init__(self, code=None, grants="", **options):
+        super().__init__(deployment(code, grants), **options)
 
     def __enter__(self):
         super().__enter__()

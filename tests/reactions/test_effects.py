@@ -107,3 +107,27 @@ def test_a_receiver_that_is_down_holds_up_no_count(blog):
     blog.post("p")
     blog.run_for(30)
     assert blog.column("Users", "posts") == {"ada": 1}
+
+
+def test_a_condition_on_a_total_has_its_effect_once_however_the_app_overwrites_it():
+    code = """
+class Liked(Model):
+    id: str
+    likes: int = 0
+def is_popular(post: Liked): return post.likes >= 2
+def is_ignored(post: Liked): return post.likes == 0
+def cheer(post: Liked): tell("popular")
+def console(post: Liked): tell("ignored")
+handler = Reactions(
+    Total("likes", of=likes, onto=posts, by="postId"),
+    Once("popular", of=posts, when=is_popular, do=cheer),
+    Once("ignored", of=posts, when=is_ignored, do=console),
+)
+"""
+    with Blog(code) as blog:
+        blog.like("p", "a", "b")
+        blog.settle()
+        for copy in ({}, {}, {"likes": 1, "afterwriteLikes": 0}):
+            blog.post("p", **copy)
+            blog.settle()
+        assert blog.sent("WelcomeTopic") == ["popular"]

@@ -178,3 +178,16 @@ def test_a_total_that_reads_other_attributes_waits_again():
         assert blog.column("Users", "spent") == {"ada": 2}
         blog.backfill()
         assert blog.column("Users", "spent") == {"ada": 30}
+
+
+@pytest.mark.parametrize(("table", "likes"), [(None, 1), ("LikesTable", 1), ("Dislikes", 0)])
+def test_a_sample_event_counts_although_the_table_never_held_its_item(blog, table, likes):
+    blog.post("p")
+    blog.settle()
+    key = {"postId": {"S": "p"}, "userId": {"S": "a"}}
+    record = {"eventName": "INSERT", "dynamodb": {"Keys": key, "NewImage": key}}
+    record["dynamodb"]["SequenceNumber"] = "1"
+    record["eventSourceARN"] = table and f"arn:aws:dynamodb:us-east-1:1:table/{table}/stream/1"
+    blog.invoke("React", {"Records": [record]})
+    assert blog.column("Posts", "likes") == {"p": likes}
+    assert len(blog.operator.failures()) == 1 - likes

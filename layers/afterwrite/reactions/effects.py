@@ -48,11 +48,19 @@ _LOOK_AGAIN_SECONDS = 120
 _SCAN_SECONDS = 12  # a scan may show a write that is this much later than its version
 _DONE: Item = {"status": "done", "item": None, "flagged": None, "reason": None}
 _ALWAYS = Rule(frozenset(), lambda _: True)
+_services: set[str] = set()  # that `client` has been asked for
 
 
 def client(service: str) -> Any:
     """Give a boto3 client that never repeats a call by itself, as a plain one would."""
+    _services.add(service)
     return aws.client(service, attempts=1)
+
+
+def hang_up() -> None:
+    """Close those clients' connections. One that died while idle would make an effect unknown."""
+    for service in list(_services):
+        aws.client(service, attempts=1).close()
 
 
 class Once(Kind):
@@ -90,6 +98,13 @@ class Once(Kind):
             )
         self._reads = self._when.reads | self._model.reads | set(of.where)
         self.reads = [Use(of, self._reads)]
+        self._stamps: set[str] = set()  # of the totals and copies that `when` reads
+
+    def follow(self, feeders: Sequence[Kind]) -> None:
+        super().follow(feeders)
+        for feeder in feeders:
+            if feeder.writes and self._when.reads & (feeder.writes.attributes or set()):
+                self._stamps.add(feeder.stamp)
 
     def fires(self, old: Item | None, new: Item | None, *, expired: bool = False) -> bool:
         """Say whether a write that turns `old` into `new` has the effect. None is no item."""
@@ -104,9 +119,14 @@ class Once(Kind):
     # Records.
 
     def parse(self, change: Change) -> Iterator[Job]:
-        if change.is_stand_in or not is_news(change, self.of, self._reads):
+        if change.is_stand_in or not is_news(change, self.of, self._reads | self._stamps):
             return
-        if self.on == "write" and not self._is_readable(change.old):
+        if self.on == "write" and self._stamps:
+            # The app's PutItem wipes such a value for a moment, so it may become true many times.
+            is_due = self._is_kept(change.new) and self._holds(change.new)
+            if is_due and (not self._is_kept(change.old) or self._may_be_news(change.old)):
+                yield self._job(change.new or {}, change.version, only_first=True)
+        elif self.on == "write" and not self._is_readable(change.old):
             # Its own record could not have the effect, so this correction does, if none has.
             if self._holds(change.new):
                 yield self._job(change.new or {}, change.version, only_first=True)
@@ -115,6 +135,12 @@ class Once(Kind):
 
     def apply(self, work: Sequence[Job]) -> None:
         jobs_queue().send(work)
+
+    def _is_kept(self, item: Item | None) -> bool:
+        return item is not None and self._stamps <= item.keys()
+
+    def _may_be_news(self, old: Item | None) -> bool:
+        return not self._is_readable(old) or not self._holds(old)
 
     def _is_readable(self, item: Item | None) -> bool:
         with suppress(Exception):

@@ -15,7 +15,7 @@ from afterwrite.core.errors import BadRecord, BadSetting, PartlyBad, explain, ma
 from afterwrite.core.runner import Event, Response, run_queue, run_stream
 from afterwrite.core.table import Table
 from afterwrite.core.telemetry import invocation
-from afterwrite.reactions import requests
+from afterwrite.reactions import effects, requests
 from afterwrite.reactions.items import Items, encode
 from afterwrite.reactions.kind import BAD_DATA, Job, Kind, facts_table, jobs_queue
 from afterwrite.reactions.wiring import in_order
@@ -48,7 +48,10 @@ class Reactions:
             with invocation(context):
                 return requests.answer(self.reactions, event[requests.FIELD])
         if any("messageId" in record for record in event.get("Records", [])):
-            return run_queue(event, context, _job_in, self._run_job, queue=jobs_queue())
+            try:
+                return run_queue(event, context, _job_in, self._run_job, queue=jobs_queue())
+            finally:
+                effects.hang_up()
         apply = partial(self._apply, is_redrive=bool(event.get("redrive")))
         return run_stream(event, context, self._parse, apply)
 
@@ -81,7 +84,7 @@ class Reactions:
         return work
 
     def _table_of(self, change: Change) -> str:
-        """Name the record's table. A sample event may not say, so its keys then have to."""
+        """Name the record's table. A sample event may say Posts for POSTS_TABLE, or nothing."""
 
         def has_its_keys(items: Items) -> bool:
             return items.key_types.keys() == change.keys.keys()
@@ -89,7 +92,11 @@ class Reactions:
         named = [items for items in self._items if items.table.name == change.table]
         if wrong := [items.variable for items in named if not has_its_keys(items)]:
             raise BadSetting(f"the key of {wrong[0]} is {', '.join(change.keys)}. Tell its Items.")
-        fitting = named if change.table else filter(has_its_keys, self._items)
+        fitting = named or [
+            items
+            for items in filter(has_its_keys, self._items)
+            if change.table is None or _gist(change.table) == _gist(items.variable)
+        ]
         if len(tables := {items.table.name for items in fitting}) != 1:
             raise BadRecord("the record's eventSourceARN names no table that a reaction reads")
         return tables.pop()
@@ -140,3 +147,7 @@ class Reactions:
 
 def _job_in(record: Record) -> Job:
     return Job.model_validate_json(record["body"])
+
+
+def _gist(name: str) -> str:
+    return name.lower().replace("_", "").removesuffix("table")

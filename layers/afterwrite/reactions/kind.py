@@ -75,6 +75,7 @@ class Kind(ABC):
 
     reads: Sequence[Use]
     writes: Use | None = None
+    upstream: Sequence["Kind"] = ()  # the reactions whose results reach it, directly or not
     mends: Items | None = None  # it needs their stream too, to see the app overwrite a patch
 
     def __init__(self, name: str, **tables: object) -> None:
@@ -99,6 +100,10 @@ class Kind(ABC):
     @abstractmethod
     def steps(self) -> list[Step]:
         """List the scans that compare all that it keeps with the source items, in order."""
+
+    def follow(self, feeders: Sequence["Kind"]) -> None:
+        """Learn which reactions write what this one reads. Each has learnt its own already."""
+        self.upstream = [one for feeder in feeders for one in (*feeder.upstream, feeder)]
 
     def run_job(self, job: Job) -> None:
         raise BadRecord(f"{self.name} is no longer of the kind that made this job")

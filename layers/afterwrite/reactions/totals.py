@@ -67,7 +67,6 @@ class Total(Kind):
         reads = self._by.reads | self._add.reads | frozenset(of.where)
         self.reads, self.writes = [Use(of, reads)], Use(onto, frozenset([attribute]))
         self.mends = None if create else onto
-        self.fed_by: list[Total] = []  # totals whose results this one adds up
         self._feed = Feed(self.name, "item", of, reads, self._fact_of, self._filing_engine)
         self._is_known_complete = False
 
@@ -172,7 +171,7 @@ class Total(Kind):
     def _start(self) -> bool:
         """Say whether the count is complete. The first call ever counts a small table."""
         if not self._is_known_complete:
-            is_fed = all(total._start() for total in self.fed_by)
+            is_fed = all(one._start() for one in self.upstream if isinstance(one, Total))
             state = facts_table().get(self._state_key) or self._count_if_small(is_fed)
             self._is_known_complete = is_fed and state.get("counted") == self._declaration
         return self._is_known_complete

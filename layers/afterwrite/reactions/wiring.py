@@ -6,7 +6,6 @@ from itertools import combinations
 
 from afterwrite.reactions.kind import Kind
 from afterwrite.reactions.rules import BadDeclaration
-from afterwrite.reactions.totals import Total
 
 
 def in_order(reactions: Sequence[Kind]) -> list[Kind]:
@@ -21,15 +20,8 @@ def in_order(reactions: Sequence[Kind]) -> list[Kind]:
             f"These reactions would set each other going without end: {cycle}. "
             "Take the attribute that one writes out of the model that the next reads."
         ) from None
-    totals_behind: dict[Kind, list[Total]] = {}
     for one in ordered:
-        totals_behind[one] = [
-            total
-            for feeder in feeders[one]
-            for total in ([feeder] if isinstance(feeder, Total) else totals_behind[feeder])
-        ]
-        if isinstance(one, Total):
-            one.fed_by = totals_behind[one]
+        one.follow(feeders[one])
     return ordered
 
 
