@@ -3,6 +3,8 @@
 import json
 import time
 
+import pytest
+
 from afterwrite.api.erasure.jobs import erase_account
 from afterwrite.chat.tables import ChatTables
 from afterwrite.core.items import key_in
@@ -104,6 +106,7 @@ def test_a_job_that_comes_twice_spares_what_was_begun_since(api, world):
     assert (ada.get("/me")["username"], ada.every("/trip", "name")) == ("anew", ["Since"])
 
 
+@pytest.mark.slow
 def test_a_large_erasure_goes_on_through_the_queue(api, world):
     (her,) = api.users(NAME)
     users = Table("UsersTable")

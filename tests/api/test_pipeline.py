@@ -23,6 +23,7 @@ def large_trips(world, count, people):
 
 
 @pytest.mark.parametrize("world", [{"EnableChat": "false"}], indirect=True)
+@pytest.mark.slow
 def test_a_full_batch_of_large_trips_is_renamed_and_deleted_with_slow_calls(world):
     trips = large_trips(world, 20, 60)
     world.slow(6.0)  # small trips with very slow calls stand in for large ones, at less cost
@@ -41,6 +42,7 @@ def story(author, number):
     return {"PK": f"story#{author}", "SK": f"{number:03}", "expiresAt": now + 86400} | about
 
 
+@pytest.mark.slow
 def test_a_full_batch_of_stories_is_delivered_with_slow_calls(world):
     friends = [("popular", f"fan{n}") for n in range(700)] + [("ada", "bo")]
     Table("UsersTable").put_many({"PartitionKey": a, "SortKey": f"friend_{b}"} for a, b in friends)
@@ -51,6 +53,7 @@ def test_a_full_batch_of_stories_is_delivered_with_slow_calls(world):
     assert (len(copies), Operator(world).failures()) == (98 * 2 + 2 * 701, [])
 
 
+@pytest.mark.slow
 def test_a_full_batch_of_each_kind_of_push_is_sent_with_slow_calls(api, world):
     names = [f"user{n}" for n in range(250)]
     accounts, sockets = Table("AccountsTable"), world.services.sockets

@@ -64,7 +64,13 @@ def test_with_no_faults_the_model_and_the_product_agree(domain):
     assert domain is chat or not verdict.exempt
 
 
-@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize(
+    "damage",
+    [
+        pytest.param(name, marks=[pytest.mark.slow] * (its[1] is app))
+        for name, its in DAMAGE.items()
+    ],
+)
 def test_the_proof_fails(damage, monkeypatch):
     replacement, domain, seed, problem = DAMAGE[damage]
     monkeypatch.setattr(*replacement)

@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from itertools import chain, islice
 from typing import TypeVar
@@ -17,6 +18,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _in_worker = ContextVar("in_worker", default=False)
+_pool: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
 
 
 class Unfinished(TryAgain):
@@ -59,12 +61,29 @@ def in_parallel(work: Callable[[T], R], things: Iterable[T]) -> list[R]:
 
     results: list[R] = []
     running: deque[Future[R]] = deque()
-    with ThreadPoolExecutor(aws.IN_FLIGHT) as pool:
-        for thing in chain(first, source):
-            if len(running) == 2 * aws.IN_FLIGHT:
-                results.append(running.popleft().result())
-            running.append(pool.submit(copy_context().run, as_worker, thing))
+    with sharing_threads() as pool:
+        try:
+            for thing in chain(first, source):
+                if len(running) == 2 * aws.IN_FLIGHT:
+                    results.append(running.popleft().result())
+                running.append(pool.submit(copy_context().run, as_worker, thing))
+        finally:
+            wait(running)
         return results + [future.result() for future in running]
+
+
+@contextmanager
+def sharing_threads() -> Iterator[ThreadPoolExecutor]:
+    """Have each `in_parallel` in the block use the same threads, as starting them costs CPU."""
+    if pool := _pool.get():
+        yield pool
+        return
+    with ThreadPoolExecutor(aws.IN_FLIGHT) as pool:
+        token = _pool.set(pool)
+        try:
+            yield pool
+        finally:
+            _pool.reset(token)
 
 
 def until_done(send: Callable[[Sequence[T]], Sequence[T]], pending: Sequence[T]) -> None:

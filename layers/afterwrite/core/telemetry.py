@@ -10,6 +10,7 @@ from aws_lambda_powertools import Logger, Metrics
 from aws_lambda_powertools.metrics import MetricUnit
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from afterwrite.core.batching import sharing_threads
 from afterwrite.core.deadline import deadline
 from afterwrite.core.errors import TryAgain, error_code, is_bug
 
@@ -52,7 +53,7 @@ def invocation(context: LambdaContext) -> Iterator[None]:
     """Around each handler: starts the clock, tags the logs, and flushes the metrics."""
     logger.append_keys(function_request_id=context.aws_request_id)
     try:
-        with deadline(lambda: context.get_remaining_time_in_millis() / 1000):
+        with deadline(lambda: context.get_remaining_time_in_millis() / 1000), sharing_threads():
             yield
     finally:
         with _metrics_lock:

@@ -46,3 +46,26 @@ def test_a_deletion_or_an_erasure_spares_what_is_written_after_it():
     assert rules.voided(sent, None, rules.Erased(NOW + 5, since=NOW + 5)).message is None
     assert rules.voided(sent, version_at(NOW + 4), rules.Erased(NOW + 4)) == sent
     assert rules.voided(sent, None, rules.Erased(NOW + 9, since=NOW + 6)) == sent
+
+
+def api_change(number):
+    """The API's send, or its edit after that many seconds."""
+    edited = f"2026-01-15T10:00:{number:02}.000000Z" if number else None
+    signed = {"sent_by_api": True, "api_revision": number + 1, "api_edited_at": edited}
+    message = Message(sender="ada", stamp=STAMP, text=str(number), **signed)
+    return MessageChange(REF, message, version_at(NOW + number), NOW + number, number == 0)
+
+
+@given(st.integers(1, 6), st.data())
+def test_every_undelivered_wording_of_the_apis_is_kept_in_order_however_they_come(count, data):
+    history = list(map(api_change, range(count)))
+    state = after(data.draw(st.permutations(history * 2)))
+    wordings = state.wordings()[::-1]
+    assert [each.message for each in wordings] == [each.message for each in history]
+    assert [each.revision for each in wordings] == list(range(1, count + 1))
+    assert after([*history, change(count, None)]).earlier == ()
+
+
+def test_of_many_wordings_the_first_and_the_newest_are_kept():
+    state = after(map(api_change, range(20)))
+    assert [int(each.message.text) for each in state.earlier] == [0, *range(12, 19)]

@@ -6,7 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from afterwrite.core import aws, batching
-from afterwrite.core.batching import Unfinished, chunked, in_parallel, packed, until_done
+from afterwrite.core.batching import (
+    Unfinished,
+    chunked,
+    in_parallel,
+    packed,
+    sharing_threads,
+    until_done,
+)
 from afterwrite.core.deadline import check_deadline, deadline
 from afterwrite.core.errors import OutOfTime
 
@@ -69,3 +76,12 @@ def test_work_that_never_finishes_is_reported(no_waiting):
 def test_backing_off_ends_at_the_deadline():
     with deadline(lambda: 0), pytest.raises(OutOfTime):
         until_done(lambda pending: pending, [1])
+
+
+def test_calls_that_share_threads_start_no_more_than_one_call_would():
+    with sharing_threads():
+        used = {
+            t for _ in range(20) for t in in_parallel(lambda _: threading.current_thread(), "ab")
+        }
+    assert len(used) <= aws.IN_FLIGHT
+    assert not any(thread.is_alive() for thread in used)

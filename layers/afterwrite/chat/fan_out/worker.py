@@ -42,14 +42,14 @@ def run_job(tables: ChatTables, job: jobs.Job, budget: Budget) -> None:
 def _split(tables: ChatTables, job: jobs.Split, budget: Budget) -> None:
     """Queue a job for each page of recipients. If there is only one, deliver to it here."""
     messages = states.refresh(tables, job.refs)
-    revisions = {state.ref: state.revision for state in messages}
-    bookmark = bookmark_for(tables, job.model_dump_json(), str(sorted(revisions.items())))
+    rounds = {state.ref: state.round for state in messages}
+    bookmark = bookmark_for(tables, job.model_dump_json(), str(sorted(rounds.items())))
     start = int(bookmark.read().get("page", job.page))
     for number, found in enumerate(pages.walk(tables, messages, start=start), start):
         if number == 0 and not any(page.next for page in found.values()):
             _deliver(tables, job, found, budget)
             return
-        if due := tuple(ref.key for ref, page in found.items() if page.delivered < revisions[ref]):
+        if due := tuple(ref.key for ref, page in found.items() if page.delivered < rounds[ref]):
             tables.jobs.send([jobs.Deliver(chat_id=job.chat_id, keys=due, page=number)])
         bookmark.save(page=number + 1)
 
@@ -60,9 +60,9 @@ def _deliver(
     """The states are read after the pages, so whoever changes one later finds those pages too."""
     due = []
     for state in states.refresh(tables, found):
-        is_new = state.revision == 1 and not job.is_retry
+        is_new = state.round == 1 and not job.is_retry
         each = Delivery(state, found[state.ref], Progress.NEW if is_new else Progress.UNKNOWN)
-        if each.delivered < state.revision:
+        if each.delivered < state.round:
             due.append(each)
     if due:
         deliver(Reads(tables), due, budget)

@@ -36,7 +36,7 @@ class Page(Model):
     next: str | None = None  # the sort key that the next page starts after, if there is one
     had_config: bool = False  # lets `verify` tell a deleted chat from one that never had a config
     chosen_at: int | None = None
-    delivered: int = 0  # the latest revision that has reached them, if there are more pages
+    delivered: int = 0  # the latest round that has reached them, if there are more pages
 
     @property
     def ref(self) -> Ref:
@@ -123,9 +123,9 @@ def saving(table: Table, page: Page) -> Statement:
     return statements.insert(table, item, size_of(item))
 
 
-def marking_delivered(table: Table, page: Page, revision: int) -> Statement:
-    """The write that records that a revision has reached the whole page."""
-    return statements.update(table, keys.page(page.ref, page.number), {"delivered": revision})
+def marking_delivered(table: Table, page: Page, state: MessageState) -> Statement:
+    """The write that records that this state has reached the whole page."""
+    return statements.update(table, keys.page(page.ref, page.number), {"delivered": state.round})
 
 
 def _between(users: set[str], after: str | None, end: str | None) -> tuple[list[str], str | None]:

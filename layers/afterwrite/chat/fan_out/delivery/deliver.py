@@ -33,7 +33,7 @@ class Delivery:
 
     @property
     def delivered(self) -> int:
-        """The latest revision that has reached the whole page."""
+        """The latest round that has reached the whole page."""
         return max(self.state.delivered, self.page.delivered)
 
     def to(self, users: Collection[str]) -> "Delivery":
@@ -61,7 +61,7 @@ def deliver(reads: Reads, deliveries: Sequence[Delivery], budget: Budget) -> lis
     marked = statements.execute(
         states.marking_delivered(tables.deliveries, each.state)
         if each.page.is_whole_audience
-        else pages.marking_delivered(tables.deliveries, each.page, each.state.revision)
+        else pages.marking_delivered(tables.deliveries, each.page, each.state)
         for each in deliveries
     )
     return [each.state.ref for each, done in zip(deliveries, marked, strict=True) if not done]
@@ -125,7 +125,7 @@ def _slices(
         budget.take(total)
         yield work
         return
-    names = sorted(f"{d.state.ref} {d.state.revision} {d.page.number}" for d in deliveries)
+    names = sorted(f"{d.state.ref} {d.state.round} {d.page.number}" for d in deliveries)
     bookmark = bookmark_for(tables, *names)
     after = bookmark.read().get("after", "")
     # In the order of their aliases, so that the bookmark names nobody.

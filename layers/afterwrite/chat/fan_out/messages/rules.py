@@ -69,12 +69,13 @@ class MessageState(Model):
     former_positions: tuple[str, ...] = ()  # other places where a copy may stand
     size: int = 0  # of its largest copy so far
 
-    # The latest revision that has reached every recipient. In a large chat, each page has its own.
+    # The latest `round` that has reached every recipient. In a large chat, each page has its own.
     delivered: int = 0
     # Wordings that were replaced before they had been delivered, oldest first. Someone who left
     # or blocked the sender between two of them is still due the first.
     earlier: tuple[Wording, ...] = ()
     seen_api_revisions: tuple[int, ...] = ()  # tells a late record from a repeated one
+    late_records: int | None = None  # how many came after a later edit's
 
     @property
     def ref(self) -> Ref:
@@ -87,8 +88,13 @@ class MessageState(Model):
         return self.message.sender
 
     @property
+    def round(self) -> int:
+        """Rises whenever a delivery is due: for each revision, and each wording that came late."""
+        return self.revision + (self.late_records or 0)
+
+    @property
     def is_delivered(self) -> bool:
-        return self.delivered >= self.revision
+        return self.delivered >= self.round
 
     @property
     def written_version(self) -> str:
@@ -158,9 +164,10 @@ def advance(known: MessageState | None, change: MessageChange) -> MessageState:
     if change.message and (revision := _unseen_revision(known, change.message)):
         seen = sorted({*known.seen_api_revisions, revision})
         updates["seen_api_revisions"] = tuple(seen[-_MOST_REMEMBERED:])
-        if change.message != message:  # a later edit has overtaken its record
+        if message and change.message != message:  # a later edit has overtaken its record
             late = Wording(message=change.message, revision=revision)
-            updates["earlier"] = (*known.earlier, late)
+            updates["earlier"] = _kept([*known.earlier, late], message)
+            updates["late_records"] = (known.late_records or 0) + 1
     return showing(known.model_copy(update=updates), message)
 
 
@@ -187,7 +194,8 @@ def showing(state: MessageState, message: Message | None) -> MessageState:
 
 def revised(before: MessageState | None, due: MessageState) -> MessageState:
     """Give `due` its revision, which stays as long as no copy would differ."""
-    if before and _shown(before) == _shown(due):
+    is_highest = all(each.revision < due.revision for each in due.earlier)
+    if before and is_highest and (before.message, before.position) == (due.message, due.position):
         return due.model_copy(update={"edited_at": before.edited_at})
     if due.message is None:
         return due.model_copy(update={"revision": due.revision + 1})
@@ -203,10 +211,6 @@ def revised(before: MessageState | None, due: MessageState) -> MessageState:
 
 def size_of_words(message: Message) -> int:
     return size_of(message.text) + size_of(message.attributes)
-
-
-def _shown(state: MessageState) -> tuple[object, ...]:
-    return state.message, state.position, state.earlier
 
 
 def _unseen_revision(state: MessageState, message: Message) -> int | None:

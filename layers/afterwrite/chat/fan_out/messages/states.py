@@ -115,6 +115,7 @@ def saving(table: Table, old: MessageState | None, due: MessageState) -> Stateme
         return statements.insert(table, keys.state(due.ref) | values, size_of(values))
     as_read = [
         Guard("revision", "=", old.revision),
+        Guard("lateRecords", "=", old.late_records),
         Guard("version", "=", old.version),
         Guard("firstVersion", "=", old.first_version),
         Guard("insertedVersion", "=", old.inserted_version),
@@ -124,8 +125,11 @@ def saving(table: Table, old: MessageState | None, due: MessageState) -> Stateme
 
 def marking_delivered(table: Table, state: MessageState) -> Statement:
     """The write that spares a repeat the work. It is refused if the message has changed."""
-    values = {"delivered": state.revision, "earlier": None}
-    unchanged = Guard("revision", "=", state.revision)
+    values = {"delivered": state.round, "earlier": None}
+    unchanged = [
+        Guard("revision", "=", state.revision),
+        Guard("lateRecords", "=", state.late_records),
+    ]
     return statements.update(table, keys.state(state.ref), values, unchanged)
 
 
