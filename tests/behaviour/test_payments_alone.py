@@ -4,6 +4,7 @@ import pytest
 
 from afterwrite.core.items import key_in
 from afterwrite.rentals import items
+from afterwrite.rentals.erasure import erase
 from afterwrite.rentals.overview import overview_of
 from afterwrite.rentals.tables import Rentals
 from tests.behaviour.landlord import (
@@ -156,6 +157,41 @@ def test_a_new_tenants_payment_ends_an_overdue_lease_at_once(january):
     let("bo")
     write(january, paid(1200, "bo", propertyId="ada", expiresOn="2027-03-31"))
     assert statuses() == ("NotActive", "NotAvailable")
+
+
+@pytest.mark.parametrize("then", ["she pays her arrears", "he is erased"])
+def test_a_relet_stands_when(january, then):
+    run_job(january, "2027-02-02")
+    let("bo")
+    write(january, paid(1200, "bo", propertyId="ada", expiresOn="2027-03-02"))
+    run_job(january, "2027-02-08")
+    if then == "he is erased":
+        erase(Rentals.load(), "bo", january.environment["FAILURE_BUCKET"])
+    else:
+        write(january, paid(40, number=2, expiresOn="2027-02-01"))
+    assert (run_job(january, "2027-02-11"), statuses()[0]) == ([], "NotActive")
+    assert Operator(january).verify() == []
+
+
+def test_paying_for_a_new_home_does_not_bring_a_chase_for_the_one_that_was_left(january):
+    run_job(january, "2027-01-20")
+    set_status(HOME, "Available")
+    january.wait(3600)
+    write(
+        january,
+        items.new_property("b"),
+        paid(900, number=2, propertyId="b", expiresOn="2027-06-01"),
+    )
+    assert run_job(january, "2027-02-03") == []
+    assert len(status_of(january).fields["deferredTexts"]) == 1
+
+
+def test_a_release_of_both_whose_records_were_lost_is_found_by_the_job(january):
+    run_job(january, "2027-01-20")
+    with unseen(january):
+        set_status(TENANT, "NotActive")
+        set_status(HOME, "Available")
+    assert (run_job(january), statuses()) == ([], VACANT)
 
 
 def test_three_units_with_one_end_get_one_reminder(january):

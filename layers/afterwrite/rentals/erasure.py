@@ -79,7 +79,7 @@ def _leave_the_ledger(rentals: Rentals, tenant_id: str) -> None:
     def forget(run: Run) -> None:
         named = sorted(filter(None, homes))
         filing.file(rentals, run, (), named)
-        erasure.forget(run, tenant_id, named)
+        erasure.forget(run, tenant_id, named, rentals.policy.today())
         run.file((), sorted(others), recount=True)
 
     rentals.engine(rentals.policy.today()).derive(forget)

@@ -81,7 +81,7 @@ def _file(rentals: Rentals, run: Run, works: Sequence[Work]) -> list[Work]:
     """File the records' facts. Gives the records that no erasure voids."""
     filings = [each for work in works for each in work.filings]
     filing.load(rentals, run, filings, [work.group for work in works])
-    live = [work for work in works if not _sweep_if_void(run, work)]
+    live = [work for work in works if not _sweep_if_void(rentals, run, work)]
     recorded = (each for work in live if not work.change.is_stand_in for each in work.filings)
     filing.file(rentals, run, recorded, [work.group for work in live])
     _look_again(rentals, run, [work for work in live if work.change.is_stand_in])
@@ -90,14 +90,14 @@ def _file(rentals: Rentals, run: Run, works: Sequence[Work]) -> list[Work]:
     return live
 
 
-def _sweep_if_void(run: Run, work: Work) -> bool:
+def _sweep_if_void(rentals: Rentals, run: Run, work: Work) -> bool:
     """Whether an erasure voids the record. If so, remove anything that was filed despite it."""
     if not any(filing.is_void(run, each) for each in work.filings):
         return False
     was_filed = any(run.fact(each.group, each.key).versions for each in work.filings)
     if was_filed or run.head(work.group).revision:
         homes = (each.group for each in work.filings if each.group.kind == "property")
-        erasure.forget(run, work.group.id, homes)
+        erasure.forget(run, work.group.id, homes, rentals.policy.today())
     return True
 
 

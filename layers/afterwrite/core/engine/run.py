@@ -235,7 +235,9 @@ class Run(View):
         if target is None or head.patch is None:
             return head
         on_item = stamp_on(item, target.stamp)
-        was_edited = on_item == head.stamp and item and target.differences(item, head.patch)
+        # Only a caller who names the group has had the chance to file an edit before we mend it.
+        is_current = on_item == head.stamp and group in self._asked
+        was_edited = is_current and item and target.differences(item, head.patch)
         if head.patch == self.head(group).patch and on_item <= head.stamp and not was_edited:
             return head
         return head._replace(stamp=max(head.stamp, on_item) + 1)

@@ -18,10 +18,18 @@ from afterwrite.rentals.tables import Rentals
 
 
 def visit(rentals: Rentals, run: Run, groups: Sequence[Group], *, recount: bool = False) -> None:
-    """Decide these groups as of the run's day. A tenant who is new is checked first."""
+    """Decide these groups as of the run's day.
+
+    A tenant's items are checked first if the tenant is new to it, or if the settings have changed.
+    """
     run.load(groups)
-    new = (group for group in groups if run.item(group) and not filing.is_open(run, group))
-    check_tenants(rentals, run, [group.id for group in new if group.kind == "tenant"])
+    unchecked = [
+        group.id
+        for group in groups
+        if group.kind == "tenant" and (item := run.item(group))
+        if not filing.is_open(run, group) or layout.is_of_another_policy(item, rentals.policy)
+    ]
+    check_tenants(rentals, run, unchecked)
     if recount:
         run.load_whole(groups)
         run.load((), (place for group in groups for place in _results_of(run, group)))

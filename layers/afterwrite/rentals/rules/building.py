@@ -143,7 +143,7 @@ def _cover_of(filed: Filed, paid_on: date, expires_on: date, policy: Policy) -> 
         paid_until=expires_on,
         set_on=paid_on,
         first_paid_on=paid_on,
-        last_paid_on=paid_on,
+        last_paid_on=paid_on if expires_on > paid_on else date.min,
         renewed_at=filed.since if renews else 0,
         renewed_on=made_on if renews else date.min,
         has_fresh=not filed.stale,

@@ -43,10 +43,12 @@ def span_of(tenancy: Tenancy) -> Span | None:
     return None
 
 
-def linked(tenancies: Iterable[Tenancy], *, is_shared: bool) -> list[Tenancy]:
+def linked(
+    tenancies: Iterable[Tenancy], erased: Iterable[Span] = (), *, is_shared: bool
+) -> list[Tenancy]:
     """One property's tenancies, each with what the others mean for it."""
     tenancies = list(tenancies)
-    spans = [] if is_shared else sorted(filter(None, map(span_of, tenancies)))
+    spans = [] if is_shared else sorted([*filter(None, map(span_of, tenancies)), *erased])
     return [
         each.model_copy(
             update={"successor": _successor(each, spans), "rolls_until": _rolls_until(each, spans)}
@@ -73,7 +75,7 @@ def _successor(tenancy: Tenancy, spans: Sequence[Span]) -> Successor | None:
     cover, first = tenancy.cover, None
     if cover is None or is_history(tenancy):
         return None
-    for span in _following(tenancy, spans, cover.paid_until, cover.last_paid_on):
+    for span in _following(tenancy, spans, cover.paid_until, cover.last_claimed_on):
         if first is None or span.arrives_on < first.arrives_on:
             first = Successor(tenant_id=span.tenant_id, arrives_on=span.arrives_on)
         if first.arrives_on <= cover.paid_until:
@@ -113,5 +115,5 @@ def _is_handover(earlier: Span, later: Span, tenancy: Tenancy) -> bool:
         # A payment is made some days before the time that it pays for. A Lease means its dates.
         after = None if later.is_by_lease else earlier.begins
     else:
-        after = tenancy.cover.last_paid_on if tenancy.cover else None
+        after = tenancy.cover.last_claimed_on if tenancy.cover else None
     return after is not None and any(_following(tenancy, [later], earlier.reaches, after))

@@ -12,10 +12,10 @@ from functools import partial
 from itertools import groupby, zip_longest
 
 from afterwrite.rentals.items import RECENT_DAYS
+from afterwrite.rentals.rules import month_before
 from afterwrite.rentals.rules.building import rebuilt, with_payments
 from afterwrite.rentals.rules.edits import A_DAY, Edit, is_called_active
 from afterwrite.rentals.rules.filed import Filed, Step
-from afterwrite.rentals.rules.neighbours import linked
 from afterwrite.rentals.rules.occupancy import Standing, is_history, is_past_grace, standing_of
 from afterwrite.rentals.rules.tenancy import Ending, Tenancy
 from afterwrite.rentals.settings import Policy
@@ -72,7 +72,7 @@ class Replay:
     """Call `play`, and then read `tenancies`, `off_market_until` and `judged_until`."""
 
     property_id: str
-    is_shared: bool
+    linked: Callable[[Iterable[Tenancy]], list[Tenancy]]  # as `neighbours.linked`, for this one
     tenants_edits: Mapping[str, Sequence[Edit]]
     policy: Policy
     tenancies: dict[str, Tenancy] = field(default_factory=dict)
@@ -166,8 +166,8 @@ class Replay:
             return
         for tenancy in (each.tenancy for each in self._holders(edit.at) if not each.is_by_lease):
             its_edits = self.tenants_edits.get(tenancy.tenant_id, ())
-            was_not_active = any(its.how == "first" and not its.is_taken for its in its_edits)
-            if was_not_active and _is_over(tenancy, day):
+            first = next((its for its in its_edits if its.how == "first"), None)
+            if first and _is_over(tenancy, day) and not _is_active_for(first, tenancy):
                 self._mark(tenancy.tenant_id, ending=Ending(reason="released", at=edit.at))
 
     def _set_available(self, at: int) -> None:
@@ -217,13 +217,19 @@ class Replay:
     def _holders(self, at: int) -> list[Standing]:
         day = self.policy.day_of(at)
         running = (each for each in self.tenancies.values() if not each.is_empty)
-        tenancies = linked(running, is_shared=self.is_shared)
+        tenancies = self.linked(running)
         return [its for each in tenancies if (its := standing_of(each, day, self.policy)).holds]
 
     def _mark(self, tenant_id: str, **changes: object) -> None:
         tenancy = self.tenancies[tenant_id]
         past = tenancy.past.model_copy(update=changes)
         self.tenancies[tenant_id] = tenancy.model_copy(update={"past": past})
+
+
+def _is_active_for(first: Edit, tenancy: Tenancy) -> bool:
+    """Whether the tenant was found Active, and no later notifyOn says that they had moved on."""
+    its_own = month_before(tenancy.cover.paid_until) if tenancy.cover else date.max
+    return first.is_taken and (first.notify_on or date.min) <= its_own
 
 
 def _is_over(tenancy: Tenancy, day: date) -> bool:

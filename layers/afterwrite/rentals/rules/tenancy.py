@@ -22,12 +22,17 @@ class Cover(Model):
     paid_until: date
     set_on: date  # the paidOn of the first payment that reached `paid_until`
     first_paid_on: date
-    last_paid_on: date
+    last_paid_on: date  # of a payment that is not only arrears: it reaches past its paidOn
     # The latest time and day of a payment that, when it was made, reached into the future.
     renewed_at: int = 0
     renewed_on: date = date.min
     has_fresh: bool = True  # a payment that is not stale
     notify_on: date | None = None  # only for a tenant who is known by nothing else
+
+    @property
+    def last_claimed_on(self) -> date:
+        """Another tenancy takes over from this one only if it begins after this day."""
+        return max(self.first_paid_on, self.last_paid_on)
 
 
 class Term(Model):

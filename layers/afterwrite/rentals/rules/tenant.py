@@ -92,8 +92,11 @@ def _may_have_left(
         # To leave one of two homes, the app has to set the tenant NotActive.
         not_active_at = tenancy.past.set_not_active_at
         is_explained = any(abs(not_active_at - at) <= A_DAY for at in releases)
-        edited_at = max(tenancy.past.set_available_at, 0 if is_explained else not_active_at)
-        if edited_at > answered_at:
+        edited_at = not_active_at if not_active_at > answered_at and not is_explained else 0
+        # A payment for another home does not say that they are still in this one.
+        if tenancy.past.set_available_at > max(tenant.resumed_at, tenancy.answered_at):
+            edited_at = max(edited_at, tenancy.past.set_available_at)
+        if edited_at:
             yield Doubt("mayHaveLeft", tenancy.property_id, day=policy.day_of(edited_at))
 
 

@@ -37,7 +37,9 @@ DETAILS = "details"
 EDITS = "edit#"
 # A tenant's also has one for each tenancy:
 TENANCIES = "tenancy#"
-# A property's also has, under `tenant_prefix`, each of a tenant's items by its SK, and these:
+# A property's also has the first and last day of each erased tenant's stay:
+ERASED_STAYS = "erased#"
+# And, under `tenant_prefix`, each of a tenant's items by its SK, and these:
 TENANTS_EDITS, LAPSE, EARLIER_ENDING = "!edits", "!lapse", "!ending"
 
 NO_PROPERTY = ""  # the group of items that do not name theirs readably
@@ -133,6 +135,11 @@ def due_mark(day: date | None, taken: bool, today: date, policy: Policy) -> str:
     if today > policy.today():  # a run for a future date leaves nothing that today may trust
         day = policy.today()
     return f"{day or 'never'} {policy.fingerprint}{taken:d}"
+
+
+def is_of_another_policy(item: Item, policy: Policy) -> bool:
+    """Whether we last patched the item under other settings, such as another time zone."""
+    return DUE in item and policy.fingerprint not in str(item[DUE])
 
 
 def is_due(item: Item, today: date, policy: Policy) -> bool:

@@ -1,6 +1,6 @@
 """Decide a property: its tenancies, which go on to their tenants, and its status."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import groupby
@@ -14,7 +14,7 @@ from afterwrite.core.table import Table
 from afterwrite.rentals.events import lease_ended
 from afterwrite.rentals.rules.edits import Edit
 from afterwrite.rentals.rules.filed import Step, steps_of
-from afterwrite.rentals.rules.neighbours import linked, span_of
+from afterwrite.rentals.rules.neighbours import Span, linked, span_of
 from afterwrite.rentals.rules.notes import Note, property_notes
 from afterwrite.rentals.rules.occupancy import Standing, is_history, standing_of, turning_days
 from afterwrite.rentals.rules.replay import (
@@ -48,10 +48,14 @@ class Property(Model):
     tenancies: tuple[Tenancy, ...] = ()
     past_until: date | None = None  # no tenancy that is left out claims a later day
     decided_on: date = date.min
+    erased: tuple[Span, ...] = ()  # the days that erased tenants had it, with no names
 
     @property
     def is_shared(self) -> bool:
         return bool(self.details and self.details.shared)
+
+    def linked(self, tenancies: Iterable[Tenancy]) -> list[Tenancy]:
+        return linked(tenancies, self.erased, is_shared=self.is_shared)
 
     def standings(self, today: date, policy: Policy) -> list[Standing]:
         return [standing_of(tenancy, today, policy) for tenancy in self.tenancies]
@@ -72,7 +76,7 @@ class PropertyRules:
     table: Table
     policy: Policy
     today: date
-    most_versions: int = 20
+    most_versions: int = 100
 
     def target(self, group_id: str) -> Target | None:
         return layout.target_of(layout.property_group(group_id), self.table, self.policy)
@@ -106,7 +110,7 @@ class PropertyRules:
 
     def _recounted(self, property_id: str, facts: Sequence[Fact]) -> Property:
         """The property with all its tenancies, from all its facts."""
-        steps, noted, tenants_edits = [], [], {}
+        steps, noted, erased, tenants_edits = [], [], [], {}
         for fact in facts:
             if fact.source and fact.key != DETAILS:
                 steps += steps_in(fact, self.policy)
@@ -115,13 +119,17 @@ class PropertyRules:
                 tenants_edits[given.tenant_id] = given.edits
             elif fact.key.endswith((LAPSE, layout.EARLIER_ENDING)):
                 noted.append(Noted.model_validate_json(fact.value))
-        home = Property(**layout.details_in(facts))
-        replay = Replay(property_id, home.is_shared, tenants_edits, self.policy)
+            elif fact.key.startswith(layout.ERASED_STAYS):
+                erased.append(
+                    Span(date.fromisoformat(fact.value[0]), date.fromisoformat(fact.value[1]), "")
+                )
+        home = Property(erased=tuple(erased), **layout.details_in(facts))
+        replay = Replay(property_id, home.linked, tenants_edits, self.policy)
         replay.play(steps, layout.edits_among(facts, self.policy), noted)
         tenancies = (replay.tenancies[tenant_id] for tenant_id in sorted(replay.tenancies))
         return home.model_copy(
             update={
-                "tenancies": tuple(linked(tenancies, is_shared=home.is_shared)),
+                "tenancies": tuple(home.linked(tenancies)),
                 "off_market_until": replay.off_market_until,
                 "judged_until": replay.judged_until,
             }
@@ -150,7 +158,7 @@ class PropertyRules:
             could_live_there = home.off_market_until or home.tenancies or home.past_until
             if has_stale_payment(payments) and tenancy.past.was_set_active and could_live_there:
                 return None
-        tenancies = linked((present[key] for key in sorted(present)), is_shared=home.is_shared)
+        tenancies = home.linked(present[key] for key in sorted(present))
         return home.model_copy(update={"tenancies": tuple(tenancies)})
 
     def _leaves_the_past_alone(self, home: Property, before: Tenancy, after: Tenancy) -> bool:
