@@ -3,6 +3,7 @@
 import ast
 import importlib.metadata
 import re
+import subprocess
 import sys
 import tomllib
 from operator import attrgetter
@@ -67,3 +68,20 @@ def test_ministacks_names_have_not_moved(module):
     pattern = rf"\b{module.__name__.rpartition('.')[2]}\.(_\w+)"
     used = {name for path in SOURCES for name in re.findall(pattern, path.read_text())}
     assert used and [name for name in used if not hasattr(module, name)] == []
+
+
+@pytest.mark.slow
+def test_installed_alone_it_finds_the_doubled_counter(tmp_path):
+    root, uv, venv = (
+        Path(__file__).parents[2],
+        [sys.executable, "-m", "uv", "-q"],
+        tmp_path / "venv",
+    )
+    subprocess.run([*uv, "venv", "--python", sys.executable, venv], check=True)
+    subprocess.run([*uv, "pip", "install", "--python", venv, root / "cli", "boto3"], check=True)
+    (tmp_path / "writes.jsonl").write_text('{"table": "Orders", "put": {"id": "a", "amount": 2}}')
+    project = ["-t", root / "tests/prove/handlers", "--set", "Handler=counter.wrong"]
+    command = [venv / "bin/afterwrite-prove", *project, "--seeded-runs", "0"]
+    proved = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (proved.returncode, "amount is 4 and should be 2" in proved.stdout) == (1, True)
+    assert not list(venv.glob("lib/*/site-packages/samcli"))

@@ -109,6 +109,8 @@ class _Socket:
 
 
 class _Reply(io.BytesIO):
+    """The bytes of a reply, fetched when they are first read."""
+
     def __init__(self, fetch: Any) -> None:
         super().__init__()
         self._fetch = fetch
@@ -119,6 +121,9 @@ class _Reply(io.BytesIO):
             self.write(fetch())
             self.seek(0)
         return self
+
+    def close(self) -> None:
+        """It stays open, as http.client may still flush it when both are collected."""
 
     def readline(self, size: int | None = -1, /) -> bytes:
         return io.BytesIO.readline(self.filled(), size)

@@ -22,10 +22,6 @@ class Difference(NamedTuple):
     words: str
     value: str | None = None  # the wrong one, as it is shown
 
-    @property
-    def place(self) -> tuple[str, str | None, str | None]:
-        return self.resource, self.key, self.path
-
 
 class Expected:
     """One resource's contents, from two clean runs. Repeats that agree in `id_field` count once."""

@@ -89,8 +89,8 @@ class Judge:
             return
         alike = self.clean(script.lines, together=script.together)
         own = found if not script.together else list(alike.reference.differences(run.outcome))
-        places = {each.place for each in own}
-        yield from (each for each in found if script == alike.run.script or each.place in places)
+        places = {each[:4] for each in own}  # shape, resource, key and path
+        yield from (each for each in found if script == alike.run.script or each[:4] in places)
         # What is made for each batch is compared only with a clean run of the same batches.
         is_alike = not (script.together and script.shuffle)
         if self.by_batch and is_alike and run.batch_sizes <= alike.run.batch_sizes:
