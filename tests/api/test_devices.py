@@ -47,13 +47,16 @@ def test_a_groups_name_and_ones_role_and_membership_arrive(api, page_size):
 
 
 def test_a_profile_changes_and_goes_wherever_it_is_shown(api):
-    me, partner, friend, asker, fellow = api.users("me partner friend asker fellow")
+    me, *others = api.users("me partner friend asker fellow blocker")
+    partner, friend, asker, _, blocker = others
+    blocker.block(me)
     me.private(partner)
     me.befriend(friend)
     asker.put("/friend/me")
-    me.put(f"/trip/{me.post('/trip')['id']}/collaborator/fellow")
+    for name in ("fellow", "blocker"):
+        me.put(f"/trip/{me.post('/trip')['id']}/collaborator/{name}")
     phones = Phones(api, me)
-    for other in (partner, friend, asker, fellow):
+    for other in others:
         other.put("/me", {"displayName": f"New {other.name}"})
         assert f"New {other.name}" in str(phones.screen())
         other.delete("/me")

@@ -10,6 +10,7 @@ from afterwrite.chat.tables import ChatTables
 from afterwrite.core.items import key_in
 from afterwrite.core.table import Table
 from tests.behaviour.chat_writes import LostRecords
+from tests.world import faults
 from tests.world.ops import Operator
 
 NAME, WORDS = "quillon", "zanzibar"
@@ -157,7 +158,7 @@ def test_erasing_a_new_name_spares_what_was_sent_under_it_before(api, world):
     assert ada.texts(chat) == []
 
 
-def test_a_chat_that_the_index_does_not_show_yet_is_left_a_minute_later(api, world):
+def test_a_chat_that_the_index_does_not_show_yet_is_left_a_little_later(api, world):
     ada, her = api.users(f"ada {NAME}")
     ada.say(ada.group(her), "hello")
 
@@ -166,6 +167,17 @@ def test_a_chat_that_the_index_does_not_show_yet_is_left_a_minute_later(api, wor
         return (200, {"Items": []}) if is_early else answer(call)
 
     started, world.intercept = time.time(), lagging
+    her.delete("/me")
+    world.settle()
+    assert NAME not in everything(world)
+
+
+def test_a_story_on_its_way_leaves_no_feed_of_an_erased_reader(api, world):
+    ada, her = api.users(f"ada {NAME}")
+    ada.befriend(her)
+    world.fail("BatchWriteItem", faults.slow(5), function="FanOutStory")
+    ada.post("/story", {"text": "snow"})
+    world.run_for(1)
     her.delete("/me")
     world.settle()
     assert NAME not in everything(world)

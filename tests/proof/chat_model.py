@@ -87,7 +87,7 @@ class Model:
         self.writers = defaultdict(set)  # by user and key: the tasks that wrote their items
         self.delivered = set()  # keys of which some copy has been written
         self.timed_by_stamp = set()  # keys that an edit or a repair may have brought first
-        self.repaired_at = 0  # when a repair last wrote anything
+        self.repaired_at = 0  # when a repair last wrote anything, or a redrive last ran
 
     def watch(self, world):
         def watching(table, record):
@@ -102,7 +102,12 @@ class Model:
                 self.repaired_at = time.time()
                 self.timed_by_stamp |= self.messages.keys() - self.delivered
 
+        def redriving(function, event):
+            self.repaired_at = time.time()
+            return invoke(function, event)
+
         world.watchers.append(watching)
+        invoke, world.invoke = world.invoke, redriving
 
     def is_member(self, room, user):
         return any(stay.left == math.inf for stay in self.stays[room, user])
@@ -243,7 +248,7 @@ class Model:
         """Whether a recipient gets the words that were written then."""
         verdicts = {self._reaches(user, sent.sender, when)}
         if user != sent.sender and when > sent.written:
-            # A repair times an edit by its own clock, and cannot tell one from a first wording.
+            # With no record, an edit is timed by when it is found, or taken for a first wording.
             there = self._was_member(sent.room, user, when, max(when, self.repaired_at))
             is_unknown = sent.key in self.timed_by_stamp and self.repaired_at > when
             verdicts.add(MAY if is_unknown and there == NEVER else there)

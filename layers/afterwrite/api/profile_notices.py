@@ -8,13 +8,16 @@ from afterwrite.api.settings import Parts
 from afterwrite.chat.fan_out.jobs import bookmark_for
 from afterwrite.chat.inbox import notices
 from afterwrite.chat.inbox.notices import Notice
+from afterwrite.chat.items import BLOCK, of_kind
 from afterwrite.chat.people import onlookers
+from afterwrite.chat.people.directory import Directory
 from afterwrite.chat.people.logins import Logins
 from afterwrite.chat.people.onlookers import Onlookers
 from afterwrite.chat.tables import ChatTables
 from afterwrite.core.items import Item
 from afterwrite.trips.items import user_partition
 from afterwrite.trips.tables import trips_table
+from afterwrite.trips.trips import Trips
 
 _ITEMS_A_PAGE = 100
 
@@ -23,7 +26,7 @@ def tell(tables: ChatTables, parts: Parts, name: str, sub: str | None, job_id: s
     """Write the notices, a page at a time. A retry of the same job goes on from its bookmark."""
     searches = onlookers.of_profile(tables, name)
     if sub and parts.enable_trips:
-        searches.append(_collaborators(tables, sub))
+        searches += [_collaborators(tables, sub), _blocked_sharers(tables, name, sub)]
     bookmark = bookmark_for(tables, "profile", job_id)
     if (reached := bookmark.read()).get("done"):
         return
@@ -46,3 +49,16 @@ def _collaborators(tables: ChatTables, sub: str) -> Onlookers:
         return (notices.trip(names[other], trip_id) for other, trip_id in pairs if other in names)
 
     return Onlookers(trips_table(), Key("PK").eq(user_partition(sub)), in_trips)
+
+
+def _blocked_sharers(tables: ChatTables, name: str, sub: str) -> Onlookers:
+    """Someone whom the user blocks may have seemed to share a trip with them."""
+
+    def in_trips(blocks: Sequence[Item]) -> Iterable[Notice]:
+        blocked = {block["SortKey"].removeprefix(BLOCK) for block in blocks}
+        for other, their_sub in sorted(Directory(tables).subs_of(blocked).items()):
+            for trip in Trips(trips_table(), their_sub).all():
+                if sub in trip.get("collaborators", ()):
+                    yield notices.trip(other, trip["id"])
+
+    return Onlookers(tables.users, of_kind(name, BLOCK), in_trips)

@@ -56,7 +56,7 @@ class ProfileJob(Model):
 
 
 class SweepJob(Model):
-    """Take an erased user out of any chat that they joined too lately for the index to show."""
+    """Remove what an erasure could not see yet: a chat just joined, or a story on its way."""
 
     kind: Literal["sweep"] = "sweep"
     username: str

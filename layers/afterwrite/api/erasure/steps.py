@@ -21,13 +21,15 @@ from afterwrite.api.settings import Parts
 from afterwrite.api.trips_by_name import listed_spellings
 from afterwrite.chat import formats
 from afterwrite.chat.accounts import account_partition
-from afterwrite.chat.items import MEMBER
+from afterwrite.chat.items import BLOCK, MEMBER
 from afterwrite.chat.people.blocking import profile_key
 from afterwrite.chat.people.chats import Chats
+from afterwrite.chat.people.directory import Directory
 from afterwrite.chat.people.erasure import UserErasure
+from afterwrite.chat.people.friends import Friends
 from afterwrite.chat.people.logins import Login, Logins, login_key
 from afterwrite.chat.tables import ChatTables
-from afterwrite.chat.timeouts import AFTER_ANY_REQUEST
+from afterwrite.chat.timeouts import AFTER_ANY_FUNCTION, AFTER_ANY_REQUEST
 from afterwrite.core.batching import with_backoff
 from afterwrite.core.deadline import overtime
 from afterwrite.core.erasure import scrub_failures
@@ -35,6 +37,7 @@ from afterwrite.core.errors import NotYet
 from afterwrite.core.items import Item, key_in
 from afterwrite.trips import erasure as trips
 from afterwrite.trips.tables import trips_table
+from afterwrite.trips.trips import Trips
 
 DONE = "done"
 
@@ -53,7 +56,9 @@ class Eraser:
             case ProfileJob():
                 self._announce(job)
             case SweepJob():
-                UserErasure(self.tables, job.username).leave_chats(job.since, job.at)
+                user = UserErasure(self.tables, job.username)
+                user.leave_chats(job.since, job.at)
+                user.remove_stories()
 
     def _announce(self, job: ProfileJob) -> None:
         """Without the job's id, its request has not finished, has failed, or was overtaken."""
@@ -98,13 +103,15 @@ class Eraser:
             steps["keys"] = partial(self._forget_idempotency_keys, sub)
         if self.parts.enable_trips:
             steps["trips"] = partial(self._leave_trips, sub, None if job.since else name)
+            if name and sub:
+                steps["withheld"] = partial(self._leave_blocked_peoples_trips, name, sub)
         if name:
             user = UserErasure(self.tables, name)
             if self.parts.enable_chat:
                 steps["chats"] = partial(user.leave_chats, job.since, job.at)
                 again = [SweepJob(username=name, at=job.at, since=job.since)]
                 queue = erase_queue(self.tables)
-                steps["sweep"] = partial(queue.send, again, delay=AFTER_ANY_REQUEST)
+                steps["sweep"] = partial(queue.send, again, delay=AFTER_ANY_FUNCTION)
                 steps["stories"] = user.remove_stories
             if alias := job.sub and Login(sub=job.sub).alias:
                 steps["removals"] = partial(user.move_removals, alias)
@@ -122,6 +129,12 @@ class Eraser:
         spellings = listed_spellings(self.tables, name) if name else []
         for listed in filter(None, [sub, *spellings]):
             trips.erase_user(trips_table(), listed, Logins(self.tables.accounts).known)
+
+    def _leave_blocked_peoples_trips(self, name: str, sub: str) -> None:
+        """Those trips only seem to have the user, so no copy of theirs leads there."""
+        blocked = set(Friends(self.tables, name).listed(BLOCK, None, None))
+        for other in Directory(self.tables).subs_of(blocked).values():
+            Trips(trips_table(), other).stop_withholding(sub)
 
     def _forget_idempotency_keys(self, sub: str) -> None:
         used = Key("PK").eq(account_partition(formats.RECEIPT_KIND, sub))

@@ -107,7 +107,7 @@ class StoryFanOut:
         friends -= {"", author}
         pairs = {pair for friend in friends for pair in ((friend, author), (author, friend))}
         blocks = blocks_among(self.tables.users, pairs)
-        return sorted(friends.difference(*blocks))
+        return sorted(friends.difference(*blocks, erased_among(self.tables.accounts, friends)))
 
     def _copy(self, story: Story, readers: Sequence[str]) -> bool:
         """False if it was deleted, or its author erased, meanwhile. The copies are then gone."""

@@ -119,6 +119,8 @@ class _Audit:
         version = tables.chats.repair_version(source_key(refs[0].chat_id, CONFIG))
         known = states.stored(reads, refs)
         sources = {Ref.of(item): item for item in tables.chats.get_many(r.source_key for r in refs)}
+        # An edit was made by now, so it reaches nobody who had left by then.
+        read_by = seconds_in(tables.chats.repair_version(source_key(refs[0].chat_id, CONFIG))) + 1
         drift, due = [], []
         for ref in (ref for ref in refs if (ref in sources) == present):
             message = None
@@ -127,7 +129,7 @@ class _Audit:
             except ValueError as error:
                 drift.append(Drift(ref.source_key, explain(error), repairable=False))
             if ref in known:
-                due.append(_edited(known[ref], message, version))
+                due.append(_edited(known[ref], message, version, read_by))
             elif message:
                 due.append(self._recovered(ref, message, version))
         wrong = [
@@ -188,8 +190,8 @@ class _Audit:
             deliver_to_all_pages(self.tables, states.refresh(self.tables, refs))
 
 
-def _edited(stored: MessageState, message: Message | None, version: str) -> MessageState:
-    lost_record = {"version": max(stored.version, version), "edited_at": seconds_in(version) + 1}
+def _edited(stored: MessageState, message: Message | None, version: str, at: int) -> MessageState:
+    lost_record = {"version": max(stored.version, version), "edited_at": at}
     return rules.showing(stored.model_copy(update=lost_record), message)
 
 
