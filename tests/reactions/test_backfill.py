@@ -1,10 +1,15 @@
 """Backfill and verify bring every kind of reaction to what the source items say."""
 
+import io
 import time
 from itertools import islice
+from unittest.mock import patch
 
 import pytest
+from rich.console import Console
+from typer import Exit
 
+from afterwrite_cli.commands import backfill as command
 from afterwrite_cli.ops.backfill import Backfill
 from afterwrite_cli.output import Refusal
 from tests.reactions.projects import Blog
@@ -117,3 +122,52 @@ def test_status_names_a_stream_that_the_function_does_not_get(blog):
     del blog.streams["ReactPosts"]
     (line,) = blog.needs_attention()
     assert "does not get the stream of Posts" in line
+
+
+def test_rows_takes_over_the_table_of_a_released_reaction():
+    released = f"""{TAGS}
+from afterwrite.core.reaction import Reaction
+handler = Reaction(Tagged, tag_rows, table=os.environ["TAGS_TABLE"], key=("tag", "postId"))
+"""
+    with Blog(released) as blog:
+        blog.post("kept", tags=["tea"])
+        blog.post("deleted", tags=["tea"])
+        blog.settle()
+        blog.delete("Posts", {"id": "deleted"})
+        blog.lose_records()
+        blog.redeploy(TAGS)
+        blog.backfill()
+        assert rows(blog) == {("tea", "kept")}
+        assert blog.operator.verify() == []
+
+
+def test_the_command_shows_a_bar_and_goes_on_after_ctrl_c(blog, monkeypatch, capsys):
+    blog.post("p")
+    blog.like("p", *range(6))
+    blog.lose_records()
+    terminal = Console(file=io.StringIO(), force_terminal=True, width=100)
+    monkeypatch.setattr(command, "stderr", terminal)
+    job = Backfill(blog.operator, "React", rate=2, segments=1)
+    with patch.object(time, "sleep", side_effect=[None, KeyboardInterrupt]), pytest.raises(Exit):
+        command._run(job, restart=False)
+    assert "likes: reading LIKES_TABLE" in terminal.file.getvalue()
+    assert "2/6" in terminal.file.getvalue()
+    assert blog.column("Posts", "likes") == {"p": None}
+
+    command._run(job, restart=False)
+    assert "going on from where it was stopped" in capsys.readouterr().err
+    assert blog.column("Posts", "likes") == {"p": 6}
+
+
+def test_a_dry_run_writes_nothing_and_its_estimate_is_near_the_cost(blog):
+    blog.user("ada")
+    for number in range(20):
+        blog.post(str(number))
+        blog.like(str(number), *"abc")
+    blog.lose_records()
+    cost = command._estimate(Backfill(blog.operator, "React"))
+    assert blog.items("Facts") == []
+    used = blog.meter()
+    blog.backfill()
+    assert used["write units"] <= cost["writeUnits"] <= 2 * used["write units"]
+    assert used["read units"] / 2 <= cost["readUnits"] <= 2 * used["read units"]

@@ -30,15 +30,15 @@ def size_of_table(table: str) -> Size:
 def estimate(steps: Sequence[Item], facts_table: str, rate: int) -> Item:
     """Work out a first backfill, in which every item needs its writes. A later one costs less."""
     sizes = {table: size_of_table(table) for table in {s["table"] for s in steps if s["table"]}}
-    scanned = reads = writes = facts = 0
+    scanned = reads = writes = looked_up = 0
     for step in (step for step in steps if step["table"]):
         items, size = sizes[step["table"]]
-        if step["table"] == facts_table:
-            items = max(items, facts)
-        elif not step["fires"]:
-            facts += items
+        if step["table"] == facts_table:  # it looks up only the facts that the last step filed
+            items = max(items, looked_up)
+        else:
+            looked_up = items
         scanned += items
-        reads += math.ceil(size / 4096) + items * _READS_AN_ITEM
+        reads += math.ceil(size / 4096) + looked_up * _READS_AN_ITEM
         # A patch is billed on the whole item that it changes.
         writes += items * step["writeUnits"] + (size // 1024 if step["writeUnits"] else 0)
     return {
