@@ -88,7 +88,7 @@ def conditions_in(node, function=None):
     if isinstance(node, ast.FunctionDef):
         function = function or node.name
     method = getattr(getattr(node, "func", None), "attr", None)
-    if function and method in _CONDITION_AT:
+    if function and method in _CONDITION_AT and ast.unparse(node.func.value) != "self.store":
         place = _CONDITION_AT[method] + (ast.unparse(node.func.value) == "statements")
         named = [each.value for each in node.keywords if each.arg in ("when", "guard")]
         for condition in node.args[place : place + 1] + named:

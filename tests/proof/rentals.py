@@ -144,11 +144,7 @@ class App:
         self._write(tenant, sort_key, key_of(tenant, sort_key), None)
 
     def erase(self, tenant):
-        now = time.time()
-        for item in self.world.items(TABLE):
-            if item["PK"] == tenant_key(tenant)["PK"] and not item["SK"].startswith("profile"):
-                self.writes.append(Write(now, tenant, item["SK"], item, None))
-        self.writes.append(Write(now, tenant, "tenant", None, None, erases=True))
+        self.writes.append(Write(time.time(), tenant, "tenant", None, None, erases=True))
         erase(Rentals.load(), tenant, self.world.environment["FAILURE_BUCKET"])
 
     def together(self, *steps):

@@ -8,7 +8,6 @@ from tests.proof.landlord.records import (
     FOREVER,
     Charge,
     Lease,
-    MoveOut,
     Payment,
     add_months,
     day_in,
@@ -41,7 +40,7 @@ class Tenant:
     has_paid: bool = False  # ever
     notify_on: date | None = None  # the app's own, given before any payment
     made_active_on: date | None = None
-    doubts: list = field(default_factory=list)  # (second, tenancy): they may have left it then
+    doubts: list = field(default_factory=list)  # (second, tenancy, the status that was set)
     resumed_at: int = 0
 
     def own_end(self, today):
@@ -101,12 +100,12 @@ class Model:
         return bool(end) and not has_lapsed and today <= tenant.own_last_day
 
     def may_have_left(self, tenant, today):
-        records = [r for tenancy in tenant.tenancies.values() for r in tenancy.records.values()]
-        answers = [tenant.resumed_at]
-        answers += [r.new_at + 600 for r in records if isinstance(r, Payment) and r.counts]
-        answers += [r.new_at for r in records if isinstance(r, MoveOut)]
-        answers += [r.new_at for r in records if isinstance(r, Lease) and r.moved_out]
-        return any(at > max(answers) and tenancy.holds(today) for at, tenancy in tenant.doubts)
+        for second, tenancy, edit in tenant.doubts:
+            answering = [tenancy] if edit == "Available" else tenant.tenancies.values()
+            answered_at = max(tenant.resumed_at, *(each.answered_at for each in answering))
+            if second > answered_at and tenancy.holds(today):
+                return True
+        return False
 
     # The writes.
 
@@ -134,11 +133,13 @@ class Model:
             tenant.tenancies[record.home] = home.tenancies[-1]
         tenancy = tenant.tenancies[record.home]
         if isinstance(record, Payment):
-            is_old = record.until and max(record.paid_on, record.until) < today - days(31)
+            is_old = max(record.paid_on, record.until or date.min) < today - days(31)
             if before and before.home == record.home:
                 is_history = is_old and before.is_history
             else:
-                is_history = is_old and not self._lives_there(tenant, tenancy, today)
+                is_history = is_old and not (
+                    record.until and self._lives_there(tenant, tenancy, today)
+                )
             record = replace(record, is_history=bool(is_history))
             tenant.has_paid |= record.counts
         tenant.has_paid |= isinstance(record, Lease)
@@ -159,6 +160,10 @@ class Model:
         if write.erases:
             for tenancy in tenant.tenancies.values():
                 tenancy.home.tenancies.remove(tenancy)
+                if (stay := tenancy.stay) and stay.begins <= today:
+                    tenancy.home.erased_stays.append(
+                        stay._replace(reaches=min(stay.reaches, today))
+                    )
             del self.tenants[write.owner]
             return
         if new.get("resumedAt") and new["resumedAt"] != old.get("resumedAt"):
@@ -179,7 +184,7 @@ class Model:
             tenant.notify_on = None
         if write.edit == "NotActive" and not self._releases_within_a_day(write, today):
             held = [each for each in tenant.tenancies.values() if each.holds(today)]
-            tenant.doubts += [(write.second, tenancy) for tenancy in held]
+            tenant.doubts += [(write.second, tenancy, write.edit) for tenancy in held]
 
     def _releases_within_a_day(self, write, today):
         return any(
@@ -206,7 +211,7 @@ class Model:
                 tenancy.ended_at = tenancy.released_at = write.second
                 tenant.doubts = [d for d in tenant.doubts if not self._is_part_of(d, write)]
             for tenancy in [] if released else holders:
-                self.tenants[tenancy.tenant].doubts.append((write.second, tenancy))
+                self.tenants[tenancy.tenant].doubts.append((write.second, tenancy, write.edit))
 
     def _is_released(self, tenancy, second, today):
         is_over = today > (tenancy.paid_until or FOREVER)
@@ -214,8 +219,8 @@ class Model:
 
     def _is_part_of(self, doubt, release):
         """Whether the doubt came from a NotActive that turned out to be half of this release."""
-        at, tenancy = doubt
-        return release.second - at <= DAY and at in self._set_not_active(tenancy.tenant)
+        second, _, edit = doubt
+        return edit == "NotActive" and release.second - second <= DAY
 
     def _is_taken_back(self, write):
         """Whether the app set the property Available again within the same second."""
@@ -269,9 +274,11 @@ class Model:
             is_taken = home.is_held(today) or any(end >= recently for end in ends)
             home.withdrawals = [second] if home.withdrawals and not is_taken else []
             for tenancy in home.tenancies:
-                items = self.tenants[tenancy.tenant].item, home.item
-                is_over = today > (tenancy.paid_until or FOREVER)
-                if is_over and [i and i["status"] for i in items] == ["NotActive", "Available"]:
+                item, until = self.tenants[tenancy.tenant].item, tenancy.paid_until
+                if not (item and until and until < today and home.item):
+                    continue
+                has_moved = (day_in(item.get("notifyOn")) or date.min) > add_months(until, -1)
+                if home.item["status"] == "Available" and (item["status"] != "Active" or has_moved):
                     tenancy.ended_at = second
 
 
@@ -299,6 +306,8 @@ def _versions(writes, settings):
     """Return, for each write of a payment, Lease or Charge, the version that then counts."""
     versions, latest = {}, {}
     for write in writes:
+        if write.erases:
+            latest = {place: record for place, record in latest.items() if place[0] != write.owner}
         if write.key in ("tenant", "property"):
             continue
         before = latest.get((write.owner, write.key))

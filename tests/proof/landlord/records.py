@@ -20,7 +20,7 @@ class Write:
     key: str  # "tenant", "property", or the sort key of a payment, Lease or Charge
     old: dict | None
     new: dict | None
-    erases: bool = False  # it is part of the tenant's erasure
+    erases: bool = False  # the tenant and all their items
 
     @property
     def second(self):

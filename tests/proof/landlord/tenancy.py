@@ -1,7 +1,9 @@
 """One tenant at one property: whether they hold it on a date, and what rent falls due."""
 
 from dataclasses import replace
+from datetime import date
 from itertools import count, takewhile
+from typing import NamedTuple
 
 from tests.proof.landlord.records import (
     CENT,
@@ -15,16 +17,26 @@ from tests.proof.landlord.records import (
 )
 
 
+class Stay(NamedTuple):
+    begins: date
+    reaches: date
+    is_paid: bool
+
+    def has_begun(self, today):
+        return self.is_paid or self.begins <= today
+
+
 class Home:
     def __init__(self):
         self.item = None  # as the app last wrote it
         self.tenancies = []
+        self.erased_stays = []
         self.was_added = False  # ever
         self.withdrawals = []  # when the app took it off the market; None if it was added so
 
-    def rivals_of(self, tenancy):
-        is_shared = self.item and self.item.get("shared")
-        return [] if is_shared else [each for each in self.tenancies if each is not tenancy]
+    def stays_beside(self, tenancy):
+        stays = [each.stay for each in self.tenancies if each is not tenancy] + self.erased_stays
+        return [] if self.item and self.item.get("shared") else list(filter(None, stays))
 
     def is_held(self, today):
         return any(tenancy.holds(today) for tenancy in self.tenancies)
@@ -70,14 +82,26 @@ class Tenancy:
         """The payments that take the property with no Lease."""
         if self.alone:
             return [] if all(paid.is_history for paid in self.alone) else self.alone
-        return [paid for paid in self.payments if paid.deposit and not self.all(Lease)]
+        return [
+            paid
+            for paid in self.payments
+            if paid.deposit and not (paid.is_history or self.all(Lease))
+        ]
+
+    @property
+    def answered_at(self):
+        """The last second whose edit of a status a payment or a move-out has answered."""
+        times = [paid.new_at + 600 for paid in self.payments]
+        times += [out.new_at for out in self.all(MoveOut)]
+        times += [lease.new_at for lease in self.all(Lease) if lease.moved_out]
+        return max(times, default=0)
 
     # Who lives where.
 
     def holds(self, today):
         leases = self.terms
         if not (begun := [lease for lease in leases if lease.starts <= today]):
-            return self.holds_alone(today) or bool(leases and self._has_paid_ahead(FOREVER.min))
+            return self.holds_alone(today) or bool(leases and self._has_paid_ahead(date.min))
         if today <= begun[-1].ends or begun == leases:
             return today <= begun[-1].ends
         owed = sum(amount for _, amount in self.debts(leases, today))
@@ -125,22 +149,27 @@ class Tenancy:
         until = self.paid_until
         if until is None or today <= until:
             return False
-        last_paid = max(paid.paid_on for paid in self.alone)
-        successors = self._successors(last_paid, until)
-        return any(begins <= today or other.payments for other, begins in successors)
+        ahead = [paid.paid_on for paid in self.alone if paid.until > paid.paid_on]  # no arrears
+        last_paid = max([min(paid.paid_on for paid in self.alone), *ahead])
+        return any(stay.has_begun(today) for stay in self._successors(last_paid, until))
+
+    @property
+    def stay(self):
+        """The days that it lays claim to, or None."""
+        leases = self.leases
+        if not (leases or self.claims):
+            return None
+        begins = min([lease.starts for lease in leases] + [paid.paid_on for paid in self.claims])
+        reaches = leases[-1].ends if leases else min(self.paid_until or FOREVER, self.last_day)
+        return Stay(begins, reaches, is_paid=bool(self.payments))
 
     def _successors(self, after, end):
-        """Yield each tenancy that takes over from one that ends then, with its first day."""
-        for other in self.home.rivals_of(self):
-            leases = other.leases
-            if not (leases or other.claims):
-                continue
-            begins = min(
-                [lease.starts for lease in leases] + [paid.paid_on for paid in other.claims]
-            )
-            reach = leases[-1].ends if leases else min(other.paid_until or FOREVER, other.last_day)
-            if begins > after and begins >= end - days(31) and reach > end:
-                yield other, begins
+        """Return the stays that take over from a tenancy that ends then."""
+        return [
+            stay
+            for stay in self.home.stays_beside(self)
+            if stay.begins > after and stay.begins >= end - days(31) and stay.reaches > end
+        ]
 
     @property
     def terms(self):
@@ -150,7 +179,7 @@ class Tenancy:
             return leases
         *earlier, last = leases
         taken_on = min(
-            (day for _, day in self._successors(last.starts, last.ends)), default=FOREVER
+            (stay.begins for stay in self._successors(last.starts, last.ends)), default=FOREVER
         )
         payments = self.rent_payments(FOREVER)
         for day in (paid.paid_on for paid in payments if last.ends < paid.paid_on < taken_on):
@@ -170,7 +199,7 @@ class Tenancy:
     @property
     def opening(self):
         openings = (lease.opening for lease in self.all(Lease) if lease.opening)
-        return max(openings, default=(FOREVER.min, 0))
+        return max(openings, default=(date.min, 0))
 
     def rent_payments(self, today):
         """The payments that count toward the balance."""
