@@ -21,7 +21,7 @@ def stack(tmp_path_factory):
 
 
 def worded(name):
-    return WORDING.format(name=name, amount="€1200", date="15 Mar 2091")
+    return WORDING.format(name=name, amount="€1,200", date="15 Mar 2091")
 
 
 def test_a_parameter_arrives_as_it_was_typed(stack):

@@ -113,11 +113,11 @@ def test_verify_names_and_mends_what_an_outage_lost_and_what_was_damaged(stack):
     stack.switch_mappings(*READERS, enabled=False)
     assert "FanOutMessage's mapping is Disabled" in stack.run("status", expect=1).stdout
     put(stack, payment("Ed", "Ivy"))
+    put(stack, home("Hazel"))  # alone, an overwrite and no move-out
     writes.chat(stack, "pair", "ed", "flo")
     writes.message(stack, "pair", 2, "ed", "Sent during the outage")
     stack.expire_streams()
     stack.switch_mappings(*READERS, enabled=True)
-    put(stack, home("Hazel"))  # alone, an overwrite and no move-out
     inbox = stack.table("inbox")
     for item in inbox.scan()["Items"]:
         if item["PK"] == "thread#ed#flat":

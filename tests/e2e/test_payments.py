@@ -1,6 +1,8 @@
 from collections import Counter
 from datetime import UTC, datetime
 
+import pytest
+
 from tests.e2e.writes import (
     home,
     payment,
@@ -38,6 +40,7 @@ def test_a_payment_lets_the_property_and_sends_one_receipt(stack):
     }
 
 
+@pytest.mark.slow
 def test_so_does_each_of_300_in_a_burst(stack):
     phones = [f"+1{area}55501{n:02}" for area in (212, 213, 214) for n in range(100)]
     names = [f"burst-{n}" for n in range(300)]

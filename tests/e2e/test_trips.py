@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from boto3.dynamodb.conditions import Attr, Key
 
 from afterwrite.core.table import Table
@@ -83,6 +84,7 @@ def test_entries_come_back_as_they_were_sent(stack):
     ada.get(one, 404)
 
 
+@pytest.mark.slow
 def test_a_rename_reaches_200_collaborators(stack):
     ada, table = visitor(stack), trips_table(stack)
     trip, subs = ada.post("/trip", {"name": "Before"})["id"], [unique("s") for _ in range(200)]
