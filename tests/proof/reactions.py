@@ -21,6 +21,7 @@ from tests.reactions.projects import Blog
 
 FUNCTIONS = ("React",)
 USERS, POSTS, TAGS = "abc", "pqrs", ("Tea", "tea", "Jam")
+FORGED = 99  # what the app writes over one of our attributes
 
 CODE = """
 class User(Model):
@@ -80,7 +81,7 @@ class History:
         like = {"postId": post["id"], "userId": pick(USERS)}
         edit = {"authorId": pick(USERS), "tags": self.random.sample(TAGS, pick([0, 1, 2]))}
         edit["public"] = pick([True, False])
-        forged = {pick(["likes", "authorName"]): 99}
+        forged = {pick(["likes", "authorName"]): FORGED}
         writes = [
             *[("put", "Users", user | {"name": pick(["Ada", "Bo", None])})] * 3,
             *[("put", "Posts", post | edit)] * 2,
@@ -180,6 +181,8 @@ def recomputed(world, spelled, weighed):
         if author := users.get(post.get("authorId")):
             counts["Users", author["id"], "score"] += likes
             others["Posts", post["id"], "authorName"] = author["name"] and spelled(author["name"])
+        elif "authorId" not in post and post.get("authorName") == FORGED:
+            others["Posts", post["id"], "authorName"] = FORGED  # with no author, it is the app's
         tags = [spelled(tag) for tag in post.get("tags", [])]
         counts.update(("Stats", tag, "posts") for tag in tags[:1])
         others |= {("Tags", tag, post["id"]): True for tag in tags}

@@ -30,4 +30,6 @@ def without_raising_a_copys_stamp(patch):
 )
 def test_the_model_notices(damage, seed, kind, monkeypatch):
     damage(monkeypatch)
-    assert any(problem.startswith(kind) for problem in trial(seed, reactions).problems)
+    # That seed fails today. A change in the order of calls may hand the failure to a later one.
+    verdicts = (trial(later, reactions) for later in range(seed, seed + 10))
+    assert any(problem.startswith(kind) for verdict in verdicts for problem in verdict.problems)

@@ -88,3 +88,15 @@ def test_a_post_that_is_too_full_for_the_name_is_stored_and_stops_no_other(blog)
     blog.settle()
     assert names(blog) == {"full": "Ada", "other": "A" * 2000}
     assert len(blog.operator.failures()) == 1
+
+
+def test_an_item_that_refers_to_nothing_keeps_the_apps_own_value(blog):
+    blog.user("ada")
+    blog.post("guest", None, authorName="A guest")
+    blog.post("orphan")
+    blog.settle()
+    blog.update("Posts", {"id": "orphan"}, {"authorId": None})
+    blog.settle()
+    blog.update("Posts", {"id": "orphan"}, {"authorName": "Anonymous"})
+    blog.backfill()
+    assert names(blog) == {"guest": "A guest", "orphan": "Anonymous"}

@@ -23,6 +23,14 @@ def author_if_public(post: Post):
     return None if post.draft else post.author_id
 
 
+async def never_awaited(post: Post):
+    return post
+
+
+def never_iterated(post: Post):
+    yield post
+
+
 def count(attribute="posts", **changed):
     return Total(attribute, **{"of": posts, "onto": users, "by": "authorId"} | changed)
 
@@ -41,6 +49,9 @@ def once(**changed):
         (lambda: count(by=lambda post: post["authorId"]), "A lambda cannot"),
         (lambda: count(add=2), "Give an attribute's name, or a function"),
         (lambda: count("my posts"), "cannot name a reaction"),
+        (lambda: once(do=never_awaited), "is async"),
+        (lambda: once(when=never_awaited), "is async"),
+        (lambda: once(do=never_iterated), "has a yield"),
         (lambda: once(on="insert"), "is one of: write, delete"),
         (lambda: once(at_least_once=True), "must take a second parameter"),
         (lambda: Reactions([count()]), "takes Total, Copy, Rows and Once"),

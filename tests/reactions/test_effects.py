@@ -131,3 +131,22 @@ handler = Reactions(
             blog.post("p", **copy)
             blog.settle()
         assert blog.sent("WelcomeTopic") == ["popular"]
+
+
+def test_so_does_a_where_on_a_copy():
+    code = """
+class Post(Model):
+    id: str
+def cheer(post: Post): tell("by Ada")
+adas = Items("POSTS_TABLE", key="id", where={"authorName": "Ada"})
+handler = Reactions(
+    Copy("authorName", of=users, value="name", onto=posts, by="authorId"),
+    Once("cheer", of=adas, do=cheer),
+)
+"""
+    with Blog(code) as blog:
+        blog.user("ada")
+        for _ in range(3):
+            blog.post("p")
+            blog.settle()
+        assert blog.sent("WelcomeTopic") == ["by Ada"]

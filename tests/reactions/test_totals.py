@@ -191,3 +191,14 @@ def test_a_sample_event_counts_although_the_table_never_held_its_item(blog, tabl
     blog.invoke("React", {"Records": [record]})
     assert blog.column("Posts", "likes") == {"p": likes}
     assert len(blog.operator.failures()) == 1 - likes
+
+
+def test_a_backfill_adds_up_afresh_after_a_fact_was_lost(blog):
+    blog.post("p")
+    blog.like("p", "a", "b")
+    blog.settle()
+    fact = next(row for row in blog.items("Facts") if "userId" in row.get("source", {}))
+    blog.delete("Facts", {"PK": fact["PK"], "SK": fact["SK"]})
+    blog.backfill()
+    assert blog.column("Posts", "likes") == {"p": 2}
+    assert blog.operator.verify() == []

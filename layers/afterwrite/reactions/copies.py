@@ -162,12 +162,16 @@ class Copy(Kind):
         for item, group in members:
             on_item, summary = stamp_on(item, self.stamp), self._summary(run, group)
             kept, value = item.get(self.attribute), summary["value"]
+            if group is None and self.stamp not in item:
+                continue  # it refers to nothing, so what it has is the app's own
             if kept != value:
                 problem = f"{self.attribute} is {shown(kept)}, and should be {shown(value)}"
                 drift.append(Drift(self.onto.key_of(item), problem))
-            if kept != value or on_item < summary["since"]:
-                stamp = summary["stamp"] if group else on_item + 1
-                patches.append(self._patching(item, self._reference_in(item), value, stamp))
+            if group is None:
+                patches.append(self._withdrawing(item))
+            elif kept != value or on_item < summary["since"]:
+                reference = self._reference_in(item)
+                patches.append(self._patching(item, reference, value, summary["stamp"]))
         return patches, drift
 
     def _group_of(self, item: Item) -> Group | None:
@@ -202,6 +206,13 @@ class Copy(Kind):
         target = Target(self.onto.table, self.onto.key_of(item), self.stamp, guards=guards)
         patch = target.patching(item, {self.attribute: value}, int(stamp))
         return patch._replace(size=size_of(value))
+
+    def _withdrawing(self, item: Item) -> Statement:
+        """Take our copy and our stamp off an item that no longer refers to anything."""
+        as_read = self._reference_in(item) | {self.stamp: item[self.stamp]}
+        guards = [Guard(name, "=", its) for name, its in as_read.items()]
+        removed = dict.fromkeys([self.attribute, self.stamp])
+        return statements.update(self.onto.table, self.onto.key_of(item), removed, guards)
 
     # Jobs.
 

@@ -90,6 +90,8 @@ class Once(Kind):
         self.of, self.on, self.at_least_once, self._do = of, on, at_least_once, do
         self._when = _ALWAYS if when is None else rule_from(when, "when")
         self._model = reader_for(do, "do")
+        if inspect.isgeneratorfunction(do):
+            raise BadDeclaration(f"`do` of {name} has a yield, so calling it would do nothing.")
         self._takes_key = len(inspect.signature(do).parameters) > 1
         if at_least_once and not self._takes_key:
             raise BadDeclaration(
@@ -98,12 +100,13 @@ class Once(Kind):
             )
         self._reads = self._when.reads | self._model.reads | set(of.where)
         self.reads = [Use(of, self._reads)]
-        self._stamps: set[str] = set()  # of the totals and copies that `when` reads
+        self._stamps: set[str] = set()  # of the totals and copies that its condition reads
 
     def follow(self, feeders: Sequence[Kind]) -> None:
         super().follow(feeders)
+        condition = self._when.reads | set(self.of.where)
         for feeder in feeders:
-            if feeder.writes and self._when.reads & (feeder.writes.attributes or set()):
+            if feeder.writes and condition & (feeder.writes.attributes or set()):
                 self._stamps.add(feeder.stamp)
 
     def fires(self, old: Item | None, new: Item | None, *, expired: bool = False) -> bool:

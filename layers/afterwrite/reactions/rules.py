@@ -37,6 +37,11 @@ def rule_from(spec: Spec, argument: str) -> Rule:
 
 def reader_for(function: Callable[..., Any], argument: str) -> Rule:
     """Make a rule that turns an item into the model which `function` takes."""
+    if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
+        raise BadDeclaration(
+            f"The function for `{argument}` is async, and nothing would await it. "
+            "Make it a plain `def`, which may call asyncio.run."
+        )
     first = next(iter(inspect.signature(function, eval_str=True).parameters.values()), None)
     model = first.annotation if first else None
     if not (isinstance(model, type) and issubclass(model, BaseModel)):

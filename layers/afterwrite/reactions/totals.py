@@ -17,10 +17,10 @@ from afterwrite.core.audit import Drift
 from afterwrite.core.batching import Unfinished, chunked, packed, with_backoff
 from afterwrite.core.changes import Change
 from afterwrite.core.engine.check import groups_among
-from afterwrite.core.engine.facts import Filing, Group
+from afterwrite.core.engine.facts import Fact, Filing, Group
 from afterwrite.core.engine.patches import Target
 from afterwrite.core.engine.rows import HEAD
-from afterwrite.core.engine.rules import Dossier, Outcome
+from afterwrite.core.engine.rules import Changed, Dossier, Outcome
 from afterwrite.core.engine.run import Engine, Run
 from afterwrite.core.errors import BadRecord
 from afterwrite.core.isolation import attempt_together
@@ -34,6 +34,10 @@ from afterwrite.reactions.rules import Rule, Spec, rule_from
 SMALL_TABLE = 10_000  # items. A total counts such a table by itself, and needs no backfill.
 
 _SMALL_TABLE_BYTES = 4_000_000
+# A check adds up a group's facts afresh, unless they are so many that memory would grow with them.
+_MOST_RECOUNTED = 1000
+_RECOUNTS_AT_ONCE = 50
+_NEW_SUMMARY: Item = {"total": Decimal(), "facts": 0}
 _ONE = Rule(frozenset(), lambda _: 1)
 
 
@@ -84,11 +88,16 @@ class Total(Kind):
         return Target(self.onto.table, decode(group_id), self.stamp)
 
     def decide(self, dossier: Dossier) -> Outcome:
+        summary, changed = dossier.summary or _NEW_SUMMARY, dossier.changed
+        if dossier.must_recount and summary["facts"] <= _MOST_RECOUNTED:
+            summary = _NEW_SUMMARY
+            changed = [Changed(Fact(fact.key), fact) for fact in dossier.all_facts()]
         with localcontext(EXACT):
-            total = Decimal(dossier.summary or 0)
-            for before, after in dossier.changed:
-                total += (after.value or 0) - (before.value or 0)
-        return Outcome(total, {self.attribute: total})
+            total = summary["total"] + sum(
+                (new.value or 0) - (old.value or 0) for old, new in changed
+            )
+        facts = summary["facts"] + sum(not old.versions for old, _ in changed)
+        return Outcome({"total": total, "facts": facts}, {self.attribute: total})
 
     def _fact_of(self, item: Item) -> tuple[Item, Decimal] | None:
         key, amount = self.onto.key_from(self._by.apply(item)), self._add.apply(item)
@@ -123,21 +132,23 @@ class Total(Kind):
         return Engine(facts_table(), {self.name: self}, patches=())
 
     def _write(
-        self, filings: Sequence[Filing], groups: Sequence[Group], *, is_dry: bool = False
+        self, filings: Sequence[Filing], groups: Sequence[Group], check: Check | None = None
     ) -> list[Drift]:
         """File, and bring the groups' items up to date. Gives what was wrong with those."""
         engine = Engine(facts_table(), {self.name: self})
+        is_dry = check is not None and not check.repair
 
         def step(run: Run) -> tuple[list[Drift], list[Item]]:
-            run.file(filings, groups)
+            run.file(filings, groups, recount=check is not None)
             drift, missing = [], []
             for group in run.reached:
                 key, item, head = decode(group.id), run.item(group), run.head(group)
+                total = head.summary["total"]
                 if item is None and self.create:
-                    missing.append(key | {self.attribute: head.summary, self.stamp: head.stamp})
+                    missing.append(key | {self.attribute: total, self.stamp: head.stamp})
                 kept = (item or {}).get(self.attribute)
-                if (item or self.create) and (0 if kept is None else kept) != head.summary:
-                    counted = f"what is counted comes to {head.summary:f}"
+                if (item or self.create) and (0 if kept is None else kept) != total:
+                    counted = f"what is counted comes to {total:f}"
                     drift.append(Drift(key, f"{self.attribute} is {shown(kept)}, and {counted}"))
             return drift, missing
 
@@ -223,10 +234,11 @@ class Total(Kind):
 
     def _check_targets(self, items: Sequence[Item], check: Check) -> list[Drift]:
         groups = [self._feed.group(self.onto.key_of(i)) for i in items if self.onto.picks(i)]
-        return self._write([], groups, is_dry=not check.repair)
+        parts = chunked(groups, _RECOUNTS_AT_ONCE)
+        return [drift for part in parts for drift in self._write([], part, check)]
 
     def _check_missing(self, heads: Sequence[Item], check: Check) -> list[Drift]:
         groups = groups_among(heads)
         rows = self.onto.table.get_many(decode(group.id) for group in groups)
         present = {self._feed.group(self.onto.key_of(row)) for row in rows}
-        return self._write([], [g for g in groups if g not in present], is_dry=not check.repair)
+        return self._write([], [g for g in groups if g not in present], check)
