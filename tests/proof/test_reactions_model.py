@@ -25,7 +25,7 @@ def without_raising_a_copys_stamp(patch):
     [
         (without_the_claim, 0, "doubled"),
         (without_the_check_for_items_that_left, 0, "lost"),
-        (without_raising_a_copys_stamp, 1, "lost"),
+        (without_raising_a_copys_stamp, 2, "lost"),
     ],
 )
 def test_the_model_notices(damage, seed, kind, monkeypatch):
