@@ -74,4 +74,6 @@ def test_with_no_faults_the_model_and_the_product_agree(domain):
 def test_the_proof_fails(damage, monkeypatch):
     replacement, domain, seed, problem = DAMAGE[damage]
     monkeypatch.setattr(*replacement)
-    assert any(problem in each for each in trial(seed, domain).problems)
+    # The named seed finds it. The next are tried in case the storm has changed since.
+    verdicts = (trial(each, domain, stormy=domain is not push) for each in range(seed, seed + 15))
+    assert any(problem in each for verdict in verdicts for each in verdict.problems)
