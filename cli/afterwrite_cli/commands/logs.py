@@ -46,7 +46,7 @@ def logs(
     for line in lines:
         print_json(_as_json(line), indent=None) if as_json else _show(line)
     if line is None:
-        warn(f"Nothing was logged since {since}. --since goes further back.")
+        warn(f"Nothing was logged in that time (--since {since}). A larger one goes further back.")
 
 
 def _as_json(line: Line) -> Item:
