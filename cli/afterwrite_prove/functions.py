@@ -34,6 +34,7 @@ class Function:
         self._variables = encoded(deployment.variables(logical_id) | runtime | OFFLINE)
         self._idle: list[Sandbox] = []
         self._invocations = 0
+        self.watches_its_time = False  # it has asked its context how long it has left
 
     def invocation(self, event: Any, finished: Finished, hops: int) -> Task:
         sandbox = self._idle.pop() if self._idle else Sandbox(self._code, self._variables)
@@ -79,6 +80,11 @@ class Function:
     def _context(self, task: Task) -> SimpleNamespace:
         self._invocations += 1
         seed = f"{self.name} {self._invocations} {time.time()}"
+
+        def milliseconds_left() -> int:
+            self.watches_its_time = True
+            return int(max(0, task.times_out_at - time.time()) * 1000)
+
         return SimpleNamespace(
             function_name=self.name,
             function_version="$LATEST",
@@ -90,9 +96,7 @@ class Function:
             identity=None,
             client_context=None,
             tenant_id=None,
-            get_remaining_time_in_millis=lambda: int(
-                max(0, task.times_out_at - time.time()) * 1000
-            ),
+            get_remaining_time_in_millis=milliseconds_left,
         )
 
 

@@ -18,6 +18,7 @@ from afterwrite_prove.triggers.streams import STREAM_DEFAULTS
 
 _WRITES = Path("writes.jsonl")
 _NOT_A_PROJECT = (".jsonl", ".xml", ".log", ".txt")  # what proving may leave in an empty folder
+_LIMITS = {"MaximumRetryAttempts", "MaximumRecordAgeInSeconds"}
 _SETTINGS = [*STREAM_DEFAULTS, "FilterCriteria", "DestinationConfig"]
 _HOW_TO_BUILD = {
     "cdk.json": "Run `cdk synth` first.",
@@ -77,10 +78,15 @@ def _bare(options: Options, notes: list[str]) -> Deployment:
         chosen_among(_SETTINGS, name, "setting of a mapping"): parsed_if_json(value)
         for name, value in options.pairs("mapping").items()
     }
-    if not settings:
+    if not options.queue and not settings.keys() & _LIMITS:
         notes.append(
-            "The mapping is taken to retry without limit, and to heed batchItemFailures. "
+            "The mapping is taken to retry without limit. "
             "If yours does not, say so: --mapping MaximumRetryAttempts=3"
+        )
+    if "FunctionResponseTypes" not in settings:
+        notes.append(
+            "The mapping is taken to heed batchItemFailures, which on AWS it does only if told to. "
+            "If yours does not, say so: --mapping 'FunctionResponseTypes=[]'"
         )
     template = outside.template_for(options.handler or "", queue=options.queue, mapping=settings)
     variables = outside.shell_variables() | options.pairs("set") | options.pairs("env")

@@ -37,6 +37,10 @@ _UNPROCESSED = (
 _BY_FAULT = {
     "short-page": "Ask for the next page until the reply has no LastEvaluatedKey.",
     "stale-index": "An index lags its table. Decide from the record or a consistent read instead.",
+    "stale-read": "A read can lack a write that was just made, even the one that the record tells "
+    "of. Decide from the record, or pass ConsistentRead=True.",
+    "slow": "When time runs short, raise, or name the first record that is not done in "
+    "batchItemFailures (for a queue, each one). Any other response says that all were done.",
     "conflict": "A cancelled transaction is a repeat only if a reason is ConditionalCheckFailed. "
     "Read CancellationReasons, and fail the record for any other.",
 }
@@ -95,8 +99,13 @@ _ERROR_PATH = (
     "or send nothing else, so that its retry can succeed."
 )
 _RACE = (
-    "Different items' records run side by side, in any order. Do not read and then write: use one "
-    "atomic update or a condition, and decide which is newest by a version or a time of your own."
+    "Messages, and different items' records, run side by side, in any order. Do not read and then "
+    "write: use one atomic update or a condition, and decide which is newest by a version or a "
+    "time of your own."
+)
+SAME_KEY = (
+    "Two writes got the same key, and one replaced the other. Make the key from the record, such "
+    "as from its eventID or messageId, and not from the time."
 )
 
 OF_ONE_CALL = {_SWALLOWED, _UNCHECKED, _UNPROCESSED, *_BY_FAULT.values()}
@@ -119,6 +128,9 @@ def for_a_difference(run: Run, kind: str, difference: Difference, author: Invoca
         return _for_a_double(run, difference)
     if any(each.given_up == "nothing" for each in run.invocations):
         return _DESTINATION
+    is_raced = any(each.is_alongside for each in run.invocations) and not run.landed
+    if is_raced and difference.resource in author.read:
+        return _RACE
     is_disordered = not author.is_from_a_stream and _is_disordered(run, author.function)
     if is_disordered and difference.shape == "changed" and not swallowed(run):
         return _ANY_ORDER
@@ -133,7 +145,9 @@ def for_a_difference(run: Run, kind: str, difference: Difference, author: Invoca
 
 
 def _is_disordered(run: Run, function: str) -> bool:
-    """Whether it had two messages at once, or one again after a later one."""
+    """Whether it had messages in no order, two at once, or one again after a later one."""
+    if run.script.shuffle and not run.landed:
+        return True
     own = [each for each in run.invocations if each.function == function]
     handled = [subject for each in own for subject in each.subjects]
     by_last_try = list(dict.fromkeys(reversed(handled)))[::-1]

@@ -92,8 +92,11 @@ class Judge:
         places = {each[:4] for each in own}  # shape, resource, key and path
         yield from (each for each in found if script == alike.run.script or each[:4] in places)
         # What is made for each batch is compared only with a clean run of the same batches.
-        is_alike = not (script.together and script.shuffle)
-        if self.by_batch and is_alike and run.batch_sizes <= alike.run.batch_sizes:
+        if script.together and script.shuffle:
+            if any(size > 1 for _, size in run.batch_sizes):
+                return
+            alike = self.clean(script.lines)
+        if self.by_batch and run.batch_sizes <= alike.run.batch_sizes:
             differences = alike.reference.differences(run.outcome)
             yield from (each for each in differences if each.resource in self.by_batch)
 

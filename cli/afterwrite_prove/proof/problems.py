@@ -84,6 +84,8 @@ def problem_of(difference: Difference, run: Run, clean: Run) -> Problem:
     authors = blows[-1:] + authors if kind == "lost" else authors + blows
     author, site = authors[0] if authors else _any_author(run, clean)
     cure = cures.COMES_BACK if came_back else cures.for_a_difference(run, kind, difference, author)
+    if difference.shape == "missing" and not run.landed and _was_replaced(place, run, clean):
+        cure = cures.SAME_KEY
     if cure in cures.OF_ONE_CALL:
         author, site = blows[-1]
     is_pinned = bool(struck) or cure in cures.OF_ONE_CALL
@@ -92,6 +94,13 @@ def problem_of(difference: Difference, run: Run, clean: Run) -> Problem:
 
 def _any_author(*runs: Run) -> tuple[Invocation, Site]:
     return next((each, each.site) for run in runs for each in run.invocations if each.site)
+
+
+def _was_replaced(place: Place, run: Run, clean: Run) -> bool:
+    """Whether things whose keys vary are fewer, although as many were written."""
+    is_keyed = any(thing.key for thing in run.outcome.effects.get(place[0], []))
+    written, due = (len(each.changes.at.get(place, [])) for each in (run, clean))
+    return is_keyed and place[1] is None and written >= due > 0
 
 
 def _came_back(place: Place, changes: list[Change], run: Run, clean: Run) -> bool:
@@ -129,4 +138,5 @@ def _kind(difference: Difference, adds: bool, run: Run, clean: Run) -> str:
     if difference.shape == "extra":
         is_repeated = any(c.invocation.is_repeat or c.invocation.sdk_retried for c in changes)
         return "doubled" if difference.key and is_repeated else "different"
-    return "different" if changes[-1].invocation.is_late and not adds else "doubled"
+    is_disordered = changes[-1].invocation.is_late or (is_an_item and run.script.shuffle)
+    return "different" if is_disordered and not adds else "doubled"

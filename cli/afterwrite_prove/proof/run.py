@@ -21,8 +21,18 @@ from afterwrite_prove.proof import effects
 from afterwrite_prove.proof.account import Blow, Change, Changes, Dropped, Invocation
 from afterwrite_prove.proof.redrive import redrive
 from afterwrite_prove.proof.scope import Scope
-from afterwrite_prove.proof.script import IN_STEP, LATE, NEWEST_FIRST, OUTAGE, TWICE, Script, Upset
-from afterwrite_prove.proof.strikes import OUTAGE_SECONDS, outage_of, strikes_for
+from afterwrite_prove.proof.script import (
+    IN_STEP,
+    LATE,
+    NEWEST_FIRST,
+    OUTAGE,
+    SLOW,
+    STALE_READ,
+    TWICE,
+    Script,
+    Upset,
+)
+from afterwrite_prove.proof.strikes import OUTAGE_SECONDS, lasting_strikes, strikes_for
 from afterwrite_prove.proof.writes import make
 from afterwrite_prove.services import values
 from afterwrite_prove.spells import Spell
@@ -38,6 +48,7 @@ _SEQUENCE_GAP = 10**9
 _OTHER_START = START + timedelta(hours=1, minutes=1, seconds=1.111111)
 _OTHER_LAG_SECONDS = 2
 _MOST_SCHEDULED_CALLS = 25  # for each write
+_TURN_SECONDS = 0.00001  # so that no two invocations read the very same time
 _MOST_LOOKS = 3  # at whether a run has rejoined the clean one
 
 
@@ -93,14 +104,21 @@ class Run(World):
             readers: dict[str, Any] = self.streams | self.queue_mappings
             for name, reader in readers.items():
                 reader.enabled |= name in self.scope.turned_on
+                if self.script.shuffle:
+                    reader.batch_size = self._batch_size
             for mapping in self.streams.values():
                 mapping.longest_pause = 300  # so that a stall is quick to see
-                if self.script.shuffle:
-                    mapping.batch_size = partial(self.random.randint, 1)
+            for queued in self.queue_mappings.values():
+                function = self.deployment.functions[
+                    self.deployment.reader_of(queued.settings) or ""
+                ]
+                if str(function.get("ReservedConcurrentExecutions")) == "1":
+                    queued.free = 1
             try:
                 self._live()
             except Stalled as stall:
                 self.stall = str(stall)
+            self.possible = list(filter(self._is_worth_trying, self.possible))
             found = {} if self.has_rejoined else effects.effects_of(self)
             began = self.start.timestamp()
             self.outcome = effects.Outcome(found, began, time.time() - began)
@@ -111,6 +129,8 @@ class Run(World):
         return {(each.function, len(each.subjects)) for each in self.invocations}
 
     def choose(self, ready: list[Trigger]) -> Trigger:
+        if self.script.shuffle:
+            self.wait(_TURN_SECONDS)
         tasks = [each for each in ready if isinstance(each, Task)]
         if self.script.shuffle == IN_STEP:
             idle = [each for each in ready if each not in tasks]
@@ -119,6 +139,16 @@ class Run(World):
         if self.script.shuffle == NEWEST_FIRST and (tasks or shards):
             return tasks[0] if tasks else max(shards, key=_next_in)
         return super().choose(ready)
+
+    def _is_worth_trying(self, upset: Upset) -> bool:
+        if upset.kind == SLOW:  # to one that never asks how long it has, this is just a death
+            return self._functions[upset.function].watches_its_time
+        # A write that a scheduled job does not see might as well have come just after it.
+        return upset.kind != STALE_READ or upset.function not in self.scope.scheduled
+
+    def _batch_size(self, available: int) -> int:
+        is_alone = self.script.shuffle in (IN_STEP, NEWEST_FIRST)
+        return 1 if is_alone else self.random.randint(1, available)
 
     def _live(self) -> None:
         for line in self.script.lines:
@@ -133,6 +163,9 @@ class Run(World):
             elif was_struck and self._is_as_clean(line, self.invocations[before:]):
                 self.has_rejoined = True
                 return
+        for queue in self.services.queues.values():
+            if self.script.shuffle == NEWEST_FIRST and not queue.is_fifo:
+                queue.messages.reverse()
         self.settle()
         self._replay_late()
         self._redrive()  # first, so that what a schedule starts sees all the work
@@ -276,7 +309,7 @@ class Run(World):
         invocation.sdk_retried |= call.attempt > 1
         if call.attempt == 1:
             self._count_call(function)
-            strikes = strikes_for(call, self.services.tables) | {OUTAGE: outage_of(call)}
+            strikes = strikes_for(call, self.services.tables) | lasting_strikes(call)
             for kind, strike in strikes.items():
                 upset = Upset(function, self._made[function, "calls"], kind)
                 if chosen is None and self._upset(upset):

@@ -5,8 +5,9 @@ from typing import NamedTuple, Self
 
 from afterwrite_prove.errors import NotLoaded
 
-TWICE, LATE, OUTAGE = "twice", "late", "outage"
-# Two shuffles that chance would seldom give. In both, items hardly ever share a shard.
+TWICE, LATE, OUTAGE, SLOW, STALE_READ = "twice", "late", "outage", "slow", "stale-read"
+# Two shuffles that chance would seldom give. In both, each record is a batch of its own,
+# and items hardly ever share a shard.
 IN_STEP, NEWEST_FIRST = 1, 2
 
 

@@ -24,6 +24,7 @@ _WRITES = {
     "emit": "sends {} to the bus {}",
 }
 _SHARDS = "Records of different items went by different shards, side by side and in no order."
+_MESSAGES = "Messages came in small batches, side by side and, unless FIFO, in no order."
 
 
 def place(site: Site) -> str:
@@ -41,7 +42,7 @@ def path_of(site: Site) -> str:
 
 def steps(run: Run, outcome: str) -> list[str]:
     """Only the faults."""
-    told = [_SHARDS] if run.script.shuffle else []
+    told = _disorder(run)
     for invocation in run.invocations:
         told += [_start(run, invocation)] if invocation.upset else []
         told += [f"{invocation.function}'s {_blow(blow)}" for blow in invocation.blows]
@@ -53,7 +54,7 @@ def steps(run: Run, outcome: str) -> list[str]:
 def story(run: Run, function: str, outcome: str) -> list[str]:
     """The writes, what the functions concerned made of them, and the outcome."""
     concerned = {function, *(upset.function for upset in run.landed)}
-    lines = [_SHARDS] if run.script.shuffle else []
+    lines = _disorder(run)
     for entry in run.journal:
         if isinstance(entry, int):
             target, action, item, more = run.scope.writes[entry]
@@ -69,6 +70,13 @@ def story(run: Run, function: str, outcome: str) -> list[str]:
         middle = [line for line in lines[len(head) : len(lines) - len(tail)] if line in faults]
         lines = [*head, "And so on.", *middle, *tail]
     return [*lines, outcome]
+
+
+def _disorder(run: Run) -> list[str]:
+    if not run.script.shuffle:
+        return []
+    kinds = (_SHARDS if i.is_from_a_stream else _MESSAGES for i in run.invocations if i.subjects)
+    return [" ".join(dict.fromkeys(kinds))]
 
 
 def named_failures(invocation: Invocation) -> list[object]:

@@ -1,15 +1,18 @@
 """Each fault that can strike a call, by name, with the words that tell of it."""
 
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from afterwrite_prove import faults
 from afterwrite_prove.calls import HTTP, Answer, Call, Fault, Reply
 from afterwrite_prove.names import last_name
+from afterwrite_prove.proof.script import OUTAGE, SLOW, STALE_READ
 from afterwrite_prove.services.tables import Tables
 
 OUTAGE_SECONDS = 30 * 60
 
 _MOST_ENTRIES = 10  # of a batch, that are each made to fail in turn
+_READS = {f"dynamodb:{a}" for a in ("GetItem", "BatchGetItem", "Query", "Scan", "PartiQLSelect")}
 
 
 class Strike(NamedTuple):
@@ -45,11 +48,13 @@ _ANY_REQUEST = {
     k: its._replace(words=_HTTP_WORDS.get(k, its.words)) for k, its in _ANY_CALL.items()
 }
 _UNAVAILABLE = faults.past_retries(faults.unavailable)
+_SLOW = Strike(faults.short_of_time(0.1), "was so slow that the invocation had only 0.1 s left")
 
 
-def outage_of(call: Call) -> Strike:
-    """The call fails, and whoever strikes it makes all others there fail for OUTAGE_SECONDS."""
-    return Strike(_UNAVAILABLE, f"failed, and {call.receiver} then stayed down for 30 minutes")
+def lasting_strikes(call: Call) -> dict[str, Strike]:
+    """The faults that outlast this call. Whoever strikes with OUTAGE makes the other calls fail."""
+    down = f"failed, and {call.receiver} then stayed down for 30 minutes"
+    return {OUTAGE: Strike(_UNAVAILABLE, down), SLOW: _SLOW}
 
 
 def strikes_for(call: Call, tables: Tables) -> dict[str, Strike]:
@@ -66,17 +71,36 @@ def strikes_for(call: Call, tables: Tables) -> dict[str, Strike]:
     if call.operation in ("Query", "Scan"):
         words = "gave a page of one item, with a LastEvaluatedKey"
         special["short-page"] = Strike(faults.short_page, words)
-    if "IndexName" in call.request:
-
-        def stale(call: Call, answer: Answer) -> Reply:
-            with tables.behind(call.request["TableName"], 1):
-                return answer(call)
-
-        special["stale-index"] = Strike(stale, "read an index that lacked the latest write")
     if call.operation == "TransactWriteItems":
         words = "was cancelled, as it met another write (TransactionConflict)"
         special["conflict"] = Strike(faults.transaction_conflict, words)
-    return _ANY_CALL | special
+    return _ANY_CALL | special | _stale(call, tables)
+
+
+def _stale(call: Call, tables: Tables) -> dict[str, Strike]:
+    lagging = [table for table in _read_loosely(call) if tables.is_moving(table)]
+
+    def stale(call: Call, answer: Answer) -> Reply:
+        with ExitStack() as stack:
+            for table in lagging:
+                stack.enter_context(tables.behind(table, 1))
+            return answer(call)
+
+    if not lagging:
+        return {}
+    if "IndexName" in call.request:
+        return {"stale-index": Strike(stale, "read an index that lacked the latest write")}
+    return {STALE_READ: Strike(stale, "was not a consistent read, and lacked the latest write")}
+
+
+def _read_loosely(call: Call) -> list[str]:
+    """The tables that the call reads without ConsistentRead. A transaction reads none so."""
+    if "Transact" in call.operation or not {action for action, _ in call.permissions()} <= _READS:
+        return []
+    if batch := call.request.get("RequestItems"):
+        return [last_name(table) for table, read in batch.items() if not read.get("ConsistentRead")]
+    reads = call.request.get("Statements", [call.request])
+    return [] if all(read.get("ConsistentRead") for read in reads) else call.targets()
 
 
 def _repeats_a_key(call: Call, tables: Tables) -> bool:

@@ -110,7 +110,7 @@ class Tables:
             self._expiring = False
 
     def is_moving(self, name: str) -> bool:
-        """Whether an index of the table may be behind."""
+        """Whether an index of the table, or a read that is not consistent, may be behind."""
         changes = self.changes[name]
         return bool(changes) and changes[-1].at >= time.time() - INDEX_LAG_SECONDS
 

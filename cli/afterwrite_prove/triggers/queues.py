@@ -1,6 +1,7 @@
 """Lambda's mapping of an SQS queue."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 from afterwrite_prove.names import REGION, Json
@@ -14,20 +15,22 @@ class QueueMapping:
         self.settings, self.invoke, self.queue = settings, invoke, queue
         self.enabled = is_enabled(settings)
         self.paused_until = 0.0
+        self.batch_size: Callable[[int], int] = lambda available: available
+        self.free = int(settings.get("ScalingConfig", {}).get("MaximumConcurrency", 1000))
         self._accepts = filter_of(settings)
-        self._free = int(settings.get("ScalingConfig", {}).get("MaximumConcurrency", 1000))
 
     def due_at(self) -> float:
-        if not (self.queue.messages and self._free and self.enabled):
+        if not (self.queue.messages and self.free and self.enabled):
             return math.inf
         return max(self.queue.due_at(), self.paused_until)
 
     def poll(self) -> None:
-        messages = self.queue.receive(int(self.settings.get("BatchSize", 10)))
+        most = min(int(self.settings.get("BatchSize", 10)), len(self.queue.messages))
+        messages = self.queue.receive(self.batch_size(most))
         records = [record for record in map(self._record, messages) if self._keep(record)]
 
         def finished(response: Any, error: BaseException | None) -> None:
-            self._free += 1
+            self.free += 1
             names = [record["messageId"] for record in records]
             failed = None if error else reported(self.settings, response, names)
             for record in records:
@@ -35,7 +38,7 @@ class QueueMapping:
                     self.queue.delete(record["receiptHandle"])
 
         if records:
-            self._free -= 1
+            self.free -= 1
             self.invoke({"Records": records}, finished, hops=max(m.hops for m in messages))
 
     def _keep(self, record: Json) -> bool:
