@@ -236,3 +236,16 @@ def test_the_last_moment_of_july_is_in_july(zone, expires_on):
         let()
         write(world, paid(1200, expiresOn=expires_on))
         assert "until 31 Jul 2027" in said(world)[0]
+
+
+@pytest.mark.parametrize(
+    "found", [{"status": "NotActive"}, {"status": "Active", "notifyOn": "2027-05-01"}]
+)
+def test_an_adopted_tenancy_that_had_ended_is_not_brought_back_by_arrears(found):
+    with World(AdoptedAt="2027-01-04T11:00") as world:
+        with unseen(world):
+            let(**found)
+            TENANTS.put(paid(1200, paidOn="2026-10-11", expiresOn="2026-11-11"))
+        run_job(world, "2027-01-05")
+        write(world, paid(1200, number=2, expiresOn="2027-01-02", imported=True))
+        assert statuses() == VACANT

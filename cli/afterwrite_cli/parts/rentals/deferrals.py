@@ -9,7 +9,8 @@ CAUSES = {
     "paused": "they are paused",
 }
 _CURES = {
-    "unreadable": "afterwrite rentals statement {tenant}, then afterwrite rentals correct {item}",
+    "unreadable": "afterwrite rentals statement {tenant}, then afterwrite rentals correct {item} "
+    "with the options that put it right",
     "rolledOn": "afterwrite rentals renew {tenancy}, or afterwrite rentals move-out {tenancy}",
     "mayHaveLeft": "afterwrite rentals move-out {tenancy}, or if they have not left, "
     "afterwrite rentals edit-tenant {tenant} --resume",

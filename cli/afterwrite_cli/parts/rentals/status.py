@@ -97,7 +97,6 @@ def _advice(matter: Matter, who: str) -> str:
     note, tenant_id = matter.note, matter.group.id
     if note.kind == "postDated":
         cure = f"afterwrite rentals correct {quote(tenant_id)} {quote(note.sort_key or '')}"
-        cure += ", with the options that put it right"
         return (
             f"a payment of {who} counts from {note.day}. If that is a slip: {cure} --paid-on DATE"
         )

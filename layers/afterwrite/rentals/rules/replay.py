@@ -164,10 +164,17 @@ class Replay:
             elif self.off_market_until:
                 self._excused_until = max(edit.at + A_DAY, edit.seen_at)
             return
-        for tenancy in (each.tenancy for each in self._holders(edit.at) if not each.is_by_lease):
+        for tenancy in list(self.tenancies.values()):
             its_edits = self.tenants_edits.get(tenancy.tenant_id, ())
             first = next((its for its in its_edits if its.how == "first"), None)
-            if first and _is_over(tenancy, day) and not _is_active_for(first, tenancy):
+            standing = standing_of(tenancy, day, self.policy)
+            could_hold = standing.state in ("holds", "history") and not standing.is_by_lease
+            if (
+                first
+                and could_hold
+                and _is_over(tenancy, day)
+                and not _is_active_for(first, tenancy)
+            ):
                 self._mark(tenancy.tenant_id, ending=Ending(reason="released", at=edit.at))
 
     def _set_available(self, at: int) -> None:
