@@ -3,7 +3,7 @@
 import pytest
 
 from afterwrite.core.bookmarks import Bookmark
-from afterwrite.core.once import Claim
+from afterwrite.core.once import Claim, Stale
 from afterwrite.core.table import Table
 from tests.api.gateway import Gateway
 from tests.behaviour.landlord_items import TABLE, tenant_key
@@ -46,6 +46,28 @@ def test_a_worker_who_has_lost_its_claim_stores_no_result():
     table.put(KEY | {"status": "dismissed"})
     slow.settle({"status": "queued"})
     assert table.get(KEY)["status"] == "dismissed"
+
+
+@pytest.mark.usefixtures("world")
+def test_only_one_worker_gets_a_claim():
+    table = Table("LedgerTable")
+    table.put(KEY | {"status": "queued"})
+    Claim(table, KEY).take({"status": "queued"})
+    with pytest.raises(Stale):
+        Claim(table, KEY).take({"status": "queued"})
+
+
+def test_an_old_record_does_not_put_a_trips_old_name_back(world):
+    ada, _ = Gateway(world).users("ada bo")
+    route = f"/trip/{ada.post('/trip')['id']}"
+    ada.put(f"{route}/collaborator/bo")
+    for name in ("old", "new"):
+        ada.put(route, {"name": name})
+    world.settle()
+    stream, copies = world.streams["PropagateTrip"], world.items("TripsTable")
+    stream.replay(stream.history[:-1])
+    world.settle()
+    assert world.items("TripsTable") == copies
 
 
 def test_forgetting_a_texts_words_does_not_undo_a_change_made_meanwhile(world):

@@ -91,7 +91,7 @@ CASES = {
     ],
     "sharing a trip with two": [
         ("ada", "PUT", "{trip}/collaborator/cy"),
-        ("bo", "PUT", "{trip}/collaborator/di"),
+        ("ada", "PUT", "{trip}/collaborator/di"),
     ],
     "leaving a trip last while it is shared": [
         ("bo", "DELETE", "{trip}/collaborator/bo"),

@@ -38,6 +38,45 @@ def test_most_of_a_year():
     assert problems(rentals_plans.draw(random.Random(0), length=25)) == []
 
 
+ONCE_FAILED = {
+    "a notifyOn does not outlive its tenant's deletion": {
+        "days": {
+            "2028-01-23": [
+                JOB,
+                ("add", "a", {"status": "Active", "notifyOn": "2028-01-18"}),
+                ("remove", "a"),
+                paying(1, "2028-01-23", "2028-01-24"),
+            ],
+            "2028-01-24": [("add", "a", {}), JOB],
+        }
+    },
+    "an adopted payment that is written again is not new": {
+        "adopted": [
+            ("add", "a", {"status": "Active"}),
+            ADDED[1],
+            paying(1, "2027-12-28", "2028-01-27"),
+        ],
+        "days": {
+            "2028-01-20": [
+                JOB,
+                ("update", "p", {"status": "Available"}),
+                paying(1, "2027-12-28", "2028-01-27", status="paid"),
+            ],
+            "2028-01-30": [JOB],
+        },
+    },
+    "arrears do not bring back a tenant who had left before the adoption": {
+        "adopted": [*ADDED, paying(1, "2027-10-12", "2027-11-11")],
+        "days": {"2028-01-20": [JOB], "2028-02-19": [JOB, paying(2, "2028-02-19", "2028-02-16")]},
+    },
+}
+
+
+@pytest.mark.parametrize("name", ONCE_FAILED)
+def test_a_history_that_once_failed(name):
+    assert problems(ONCE_FAILED[name]) == []
+
+
 class Lagging(Calm):
     """The sender waits until the day's writes are all made."""
 

@@ -260,7 +260,7 @@ class Model:
             for tenancy in home.tenancies:
                 if tenancy.is_past_grace(today - days(1)):
                     first = max(last, tenancy.paid_until + days(self.settings.grace + 1))
-                    if tenancy.stays(first):
+                    if tenancy.claims:
                         tenancy.ended_at = self.settings.start_of(first + days(1))
 
     def _adopt(self, writes):
