@@ -13,10 +13,12 @@ write that is still on its way. And a write that races with the job may make it 
 until its next run.
 """
 
+import time
 from collections import Counter, defaultdict
+from dataclasses import replace
 from datetime import datetime
 from functools import cache
-from itertools import islice, product
+from itertools import chain, islice, product
 
 from tests.proof.landlord.model import Model
 from tests.proof.landlord.records import days
@@ -115,6 +117,7 @@ class TextJudge:
         }
         for cause in _unmatched(texts):
             words, mixes = owed[cause], _mixes(views[-1], views[-1][len(views[0]) :])
+            mixes = chain(mixes, _with_an_edit_found_now(views[-1], len(views[0])))
             if cause[1] == "receipt" or all(cause in self._due(m, cause[0], today) for m in mixes):
                 yield f"lost: {words!r} never went, and is not listed"
             else:
@@ -153,6 +156,12 @@ def _mixes(writes, unsure):
     for choice in choices[:_MOST_MIXES]:
         missing = {write for tail in choice for write in tail}
         yield tuple(write for write in writes if write not in missing)
+
+
+def _with_an_edit_found_now(writes, first):
+    """The table shows a status before the stream tells when it was set, so it seems to be new."""
+    for edit in (write for write in writes[first:] if write.edit):
+        yield (*(each for each in writes if each is not edit), replace(edit, at=time.time()))
 
 
 def _unmatched(choices):
