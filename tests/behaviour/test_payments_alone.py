@@ -194,6 +194,14 @@ def test_a_release_of_both_whose_records_were_lost_is_found_by_the_job(january):
     assert (run_job(january), statuses()) == ([], VACANT)
 
 
+def test_a_tenant_whose_only_payment_bounced_has_never_paid(world):
+    write(world, paid(1200, status="bounced", **JANUARY))
+    world.wait(5)
+    TENANTS.update(TENANT, {"status": "Active", "notifyOn": "2027-02-05"})
+    world.settle()
+    assert statuses()[0] == "Active"
+
+
 def test_three_units_with_one_end_get_one_reminder(january):
     write(january, *(paid(1, number=n, propertyId=f"u{n}", **JANUARY) for n in (2, 3)))
     assert len(run_job(january, "2027-01-24")) == 1

@@ -124,6 +124,11 @@ def test_an_amount_with_three_decimals_is_not_taken_for_thousands(world):
     assert ["of 999.996." in words for words in said(world)] == [True]
 
 
+def test_a_post_dated_payment_that_is_still_running_gets_its_receipt_from_a_late_run(world):
+    write(world, paid(1200, paidOn="2027-01-20", **YEAR))
+    assert (said(world), len(run_job(world, "2027-03-01"))) == ([], 1)
+
+
 def test_a_payment_of_zero_earns_no_receipt(world):
     write(world, paid(0, **YEAR))
     assert texts() == []

@@ -128,7 +128,12 @@ def _listed(tenancy: Tenancy, filed: Filed, payment: Payment) -> dict[str, objec
     }
     if not any(lists.values()):
         return {}
-    new = Dated(on=payment.paid_on, amount=payment.amount * is_in_balance, sort_key=filed.sort_key)
+    new = Dated(
+        on=payment.paid_on,
+        amount=payment.amount * is_in_balance,
+        sort_key=filed.sort_key,
+        expires_on=payment.expires_on,
+    )
     return {
         name: tuple(sorted([*getattr(tenancy, name), new], key=lambda its: (its.on, its.sort_key)))
         for name, belongs in lists.items()

@@ -46,8 +46,9 @@ def advanced(
     is_a_later_day = policy.day_of(past.last_at) < day
     if is_a_later_day and is_past_grace(tenancy, day, policy) and not tenancy.standing_ending:
         changes["ending"] = Ending(reason="lapsed", at=policy.start_of(day))
-    if past.first_at in (None, at):
-        ends = [past.first_until, *(each.payment.expires_on for each in written if each.payment)]
+    has_paid = any(each.paid or (each.lease and each.lease.rent is not None) for each in written)
+    if has_paid and past.first_at in (None, at):
+        ends = [past.first_until, *(each.paid.expires_on for each in written if each.paid)]
         changes |= {"first_at": at, "first_until": min(filter(None, ends), default=None)}
     if everything is None:
         tenancy = with_payments(tenancy, written, policy)

@@ -99,12 +99,13 @@ def earns_receipt(payment: Payment, today: date) -> bool:
 
 
 def post_dated_due(standings: Iterable[Standing], today: date) -> list[tuple[str | None, str]]:
-    """The property and SK of each post-dated payment whose day has come lately."""
+    """The property and SK of each post-dated payment whose receipt could go today."""
     return [
         (tenancy.property_id, payment.sort_key)
         for tenancy in (standing.tenancy for standing in standings)
         for payment in tenancy.post_dated
-        if payment.on <= today and is_recent(payment.on, today)
+        if payment.on <= today
+        if is_recent(payment.on, today) or (payment.expires_on or date.min) >= today
     ]
 
 

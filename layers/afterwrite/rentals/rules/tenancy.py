@@ -70,6 +70,7 @@ class Dated(Debt):
     """A payment that the tenancy must know by itself. `amount` is its share of the balance."""
 
     sort_key: str
+    expires_on: date | None = None
 
 
 class MoveOut(Model):
@@ -87,9 +88,9 @@ class Ending(Model):
 class Past(Model):
     """What earlier versions and the app's edits have left. Times are in epoch seconds."""
 
-    first_at: int | None = None  # of the first and the latest write to its items
-    last_at: int = 0
-    first_until: date | None = None  # the earliest expiresOn of that first second
+    first_at: int | None = None  # when a payment first counted, or a Lease was first there
+    first_until: date | None = None  # the earliest expiresOn of that second
+    last_at: int = 0  # of the latest write to any of its items
     ending: Ending | None = None
     lived_there: bool = False  # when a stale payment came, which keeps that from being history
     was_set_active: bool = False  # the app has called its tenant Active

@@ -89,9 +89,8 @@ class TenantRules:
         return tenant, {(layout.property_group(its.property_id), key): news for its in tenancies}
 
     def _own_notify_on(self, edits: Sequence[Edit], tenancies: Sequence[Tenancy]) -> Item:
-        first = min(
-            (its.past for its in tenancies), key=lambda its: its.first_at or 0, default=None
-        )
+        paid = (its.past for its in tenancies if its.past.first_at is not None)
+        first = min(paid, key=lambda its: its.first_at or 0, default=None)
         edit = own_notify_on(edits, first.first_at if first else None, self.policy)
         day = edit.notify_on if edit else None
         if day and first:
