@@ -130,3 +130,40 @@ def test_after_an_unblock_nobody_is_listed_where_they_are_not(api, world):
     hal.block(gus)
     world.settle()
     assert (gus.every(members, "username"), gus.get(trip)["collaborators"]) == (["gus"], [gus.sub])
+
+
+@pytest.mark.parametrize("quicker", ["the join", "the leave"])
+def test_a_join_that_meets_the_last_members_leave_makes_no_group_without_an_admin(
+    api, world, quicker
+):
+    ada, bo = api.users("ada bo")
+    chat = ada.group()
+    world.settle()
+
+    def come_between(call, answer):
+        if quicker == "the join":
+            api.write("Chats", chat, "member_bo")
+        else:
+            world.delete("ChatsTable", {"PartitionKey": chat, "SortKey": "member_ada"})
+        return answer(call)
+
+    world.fail("TransactWriteItems", come_between, function="Api")
+    if quicker == "the join":
+        ada.delete(f"/chat/{chat}/member/ada")
+        assert admins(bo, chat) == ["bo"]
+    else:
+        ada.put(f"/chat/{chat}/member/bo", status=404)
+        bo.get(f"/chat/{chat}", 404)
+
+
+@pytest.mark.parametrize("goes_by", ["hal", "ada", "gus"])
+def test_a_blocker_who_really_joins_is_listed_as_anyone_is_from_then_on(api, goes_by):
+    ada, gus, hal = api.users("ada gus hal")
+    hal.block(gus)
+    chat = gus.group(ada, hal)
+    for name in ("ada", "hal"):
+        gus.put(f"/chat/{chat}/admin/{name}", status=204)
+    ada.put(f"/chat/{chat}/member/hal", status=204)
+    assert admins(gus, chat) == admins(ada, chat) == ["ada", "gus"]
+    {"ada": ada, "gus": gus, "hal": hal}[goes_by].delete(f"/chat/{chat}/member/hal")
+    assert gus.every(f"/chat/{chat}/member", "username") == ["ada", "gus"]

@@ -105,3 +105,17 @@ def test_a_join_costs_the_same_in_a_group_of_ten_times_the_size(api, world):
         return [used[unit] for unit in ("requests", "read units", "write units")]
 
     assert cost(10) == cost(100)
+
+
+def test_reading_through_ones_own_message_need_not_wait_for_its_delivery(api, world):
+    ada, bo = api.users("ada bo")
+    chat = ada.private(bo)
+    bo.say(chat, "seen")
+    world.settle()
+    world.outage("lambda", hours=0.01)
+    own, unseen = ada.say(chat, "reply"), bo.say(chat, "unseen")
+    ada.post(f"/inbox/{chat}/read", {"key": own["key"]}, 204)
+    ada.post(f"/inbox/{chat}/read", {"key": unseen["key"]}, 404)
+    world.settle()
+    assert ada.get("/unread") == {"unread": 1}
+    assert ada.get(f"/chat/{chat}/message/{own['id']}") == own

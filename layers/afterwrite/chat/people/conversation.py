@@ -126,7 +126,12 @@ class Conversation:
 
     def mark_read(self, through: str | None) -> None:
         """Mark the thread as read, through that message or the latest."""
-        self._inbox().mark_read(self.chat_id, self._position(through))
+        inbox = self._inbox()
+        try:
+            position = self._position(through)
+        except NotFound:
+            position = self._before_own(inbox, through or "")
+        inbox.mark_read(self.chat_id, position)
 
     def clear(self, through: str | None) -> None:
         """Hide the thread's messages from this user, through that one or the latest."""
@@ -150,6 +155,17 @@ class Conversation:
         if position := position_for(self.tables, self.user, self.chat_id, message_key(message_id)):
             return position
         raise _no_message("key")
+
+    def _before_own(self, inbox: Inbox, message_id: str) -> str:
+        """The position of the last copy before a message of the user's that is yet to arrive.
+
+        A marker at the message itself would make it late, and so move it.
+        """
+        item = self.tables.chats.get(source_key(self.chat_id, message_key(message_id)))
+        if item is None or not self._is_own(item):
+            raise _no_message("key")
+        earlier = inbox.copies(self.chat_id, below=_shown(item)["position"])
+        return next((str(copy["SK"]) for copy in earlier), positions.START)
 
     def _chat(self) -> Item:
         """Refuses a user who is no member."""

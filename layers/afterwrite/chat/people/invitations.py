@@ -13,13 +13,13 @@ from boto3.dynamodb.conditions import Attr, Key
 
 from afterwrite.chat.accounts import account_key, account_partition
 from afterwrite.chat.blocks import blocks_among
-from afterwrite.chat.items import BLOCK, now_sortable, source_key
+from afterwrite.chat.items import BLOCK, MEMBER, now_sortable, source_key
 from afterwrite.chat.people import receipts
 from afterwrite.chat.people.blocking import is_blocked
 from afterwrite.chat.people.chats import Chats, new_config, private_chat_id
 from afterwrite.chat.people.directory import Directory
 from afterwrite.chat.people.friends import closed_to
-from afterwrite.chat.people.leaving import leaving
+from afterwrite.chat.people.leaving import keep_an_admin, leaving
 from afterwrite.chat.people.logins import Login
 from afterwrite.chat.people.membership import Membership, keeping_names, withheld_key
 from afterwrite.chat.people.partners import partner_key, partners_in
@@ -114,14 +114,22 @@ class Invitations:
                 raise Conflict(reason, "username", code="private_chat")
             return
 
-        def writes() -> list[Action]:
-            if Chats(self.tables.chats).is_member(chat_id, other):
-                return []
-            admitting = self._admitting(chat_id, other, now_sortable())
-            return admitting + self._lifting_removal(chat, other)
+        own = source_key(chat_id, MEMBER + self.user)
 
+        def writes(chat: Item) -> list[Action]:
+            if other == self.user or Chats(self.tables.chats).is_member(chat_id, other):
+                return []
+            # So nobody joins a group that its last member, and admin, has just left.
+            still = Attr("admin").eq(True) if "admin" in chat else Attr("SortKey").exists()
+            admitting = self._admitting(chat_id, other, now_sortable())
+            lifting = self._lifting_removal(chat, other)
+            return [*admitting, *lifting, self.tables.chats.checking(own, still)]
+
+        unused = [chat]  # only a second attempt reads the chat again
         try:
-            receipts.commit_when_settled(writes)
+            receipts.commit_when_settled(
+                lambda: writes(unused.pop() if unused else membership.chat(chat_id))
+            )
         except Declined:
             raise not_to_be_added() from None
 
@@ -137,13 +145,17 @@ class Invitations:
 
     def leave(self, chat_id: str, *, for_good: bool) -> None:
         """Leave a chat and, if it is `for_good`, set do-not-invite."""
+        was_admin = False
 
         def writes() -> list[Action]:
-            Membership(self.tables, self.user).chat(chat_id)
+            nonlocal was_admin
+            was_admin = "admin" in Membership(self.tables, self.user).chat(chat_id)
             declined = self.tables.accounts.putting(_declined_key(self.user, chat_id))
             return leaving(self.tables, chat_id, self.user) + ([declined] if for_good else [])
 
         receipts.commit_when_settled(writes)
+        if was_admin:
+            keep_an_admin(self.tables.chats, source_key(chat_id, MEMBER + self.user))
 
     def set_do_not_invite(self, chat_id: str, wanted: bool) -> None:
         """Set or lift do-not-invite. Any id works, so it does not tell whether a chat exists."""

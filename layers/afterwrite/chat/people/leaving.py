@@ -4,6 +4,7 @@ from boto3.dynamodb.conditions import Attr
 
 from afterwrite.chat.fan_out.audience.roster import note_leave
 from afterwrite.chat.items import (
+    BLOCK,
     CONFIG,
     MEMBER,
     Joined,
@@ -12,10 +13,11 @@ from afterwrite.chat.items import (
     of_kind,
     source_key,
 )
-from afterwrite.chat.people.membership import is_admin, left_key, seen_by
+from afterwrite.chat.people.membership import is_admin, left_key, seen_by, withheld_key
 from afterwrite.chat.people.partners import partner_key, partners_in
 from afterwrite.chat.tables import ChatTables
-from afterwrite.core.items import Item
+from afterwrite.core.batching import Unfinished, with_backoff
+from afterwrite.core.items import Item, key_in
 from afterwrite.core.table import Action, Table, as_read
 
 
@@ -36,6 +38,7 @@ def leaving(tables: ChatTables, chat_id: str, user: str, *, by_admin: bool = Fal
                 known = partner_key(one, chat_id) | {"username": other, "chatId": chat_id}
                 writes.append(tables.accounts.putting(known))
     writes += [_deleting(tables.chats, member)] if by_admin else removing(tables.chats, member)
+    _end_pretences(tables, chat_id, user)
     note_leave(tables, member, now_sortable())
     return writes
 
@@ -49,6 +52,19 @@ def removing(chats: Table, member: Item) -> list[Action]:
     return writes
 
 
+def keep_an_admin(chats: Table, gone: Item) -> None:
+    """After an admin has left: pass the role on, if someone joined as they left an empty group."""
+
+    def attempt() -> None:
+        heir = next_admin(chats, gone)
+        if heir is None or is_admin(heir):
+            return
+        if not chats.update(_key_of(heir), {"admin": True}, Attr("SortKey").exists()):
+            raise Unfinished("the chat's members kept changing")
+
+    with_backoff(attempt)
+
+
 def next_admin(chats: Table, member: Item) -> Item | None:
     """Another admin of the member's chat or, if there is none, whoever has been there longest."""
     longest = None
@@ -58,6 +74,17 @@ def next_admin(chats: Table, member: Item) -> Item | None:
                 return other
             longest = min(longest or other, other, key=_standing)
     return longest
+
+
+def _end_pretences(tables: ChatTables, chat_id: str, user: str) -> None:
+    """Forget that anyone whom this member blocks once seemed to add them.
+
+    It changes nothing that is shown until they leave, so it need not be in that transaction.
+    """
+    blocked = (i["SortKey"].removeprefix(BLOCK) for i in tables.users.items(of_kind(user, BLOCK)))
+    entries = tables.accounts.get_many(withheld_key(name, chat_id, user) for name in blocked)
+    for entry in entries:
+        tables.accounts.delete(key_in(entry))
 
 
 def _deleting(chats: Table, member: Item) -> Action:

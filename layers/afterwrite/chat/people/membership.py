@@ -88,8 +88,10 @@ class Membership:
         )
         real = ((item["SortKey"].removeprefix(MEMBER), is_admin(item)) for item in items)
         withheld = sorted(pair for pair in self._withheld(chat_id) if pair[0] > (after or ""))
-        for name, pairs in groupby(heapq.merge(real, withheld), key=itemgetter(0)):
-            yield {"username": name} | ({"admin": True} if any(a for _, a in pairs) else {})
+        name_of = itemgetter(0)
+        for name, pairs in groupby(heapq.merge(real, withheld, key=name_of), key=name_of):
+            _, admin = next(pairs)  # of one who is both, the real member comes first
+            yield {"username": name} | ({"admin": True} if admin else {})
 
     def _withheld(self, chat_id: str) -> Iterator[tuple[str, bool]]:
         mine = Key("PK").eq(account_partition("withheld", self.user))
