@@ -7,7 +7,16 @@ import pytest
 from afterwrite.core.items import key_in
 from afterwrite.core.moments import epoch_seconds
 from afterwrite.rentals import items
-from tests.behaviour.landlord import move_out, notify_on, run_job, said, set_status, unseen, write
+from tests.behaviour.landlord import (
+    move_out,
+    notify_on,
+    run_job,
+    said,
+    set_status,
+    status_of,
+    unseen,
+    write,
+)
 from tests.behaviour.writes import TENANTS, let, payment, statuses, texts
 from tests.world.ops import Operator
 from tests.world.world import START, World
@@ -77,7 +86,9 @@ def test_an_old_payment_that_is_still_unreadable_stays_listed(adopted):
         let()
         TENANTS.put(payment(expiresOn="03/04/2027"))
     run_job(adopted)
-    assert ["ambiguous" in each.reason for each in Operator(adopted).redrive()] == [True]
+    status = status_of(adopted)
+    assert [each["cause"] for each in status.fields["deferredTexts"]] == ["unreadable"]
+    assert ["rentals correct" in cure for cure in status.needs_attention] == [True]
 
 
 def test_correcting_the_property_repeats_no_reminder(world):

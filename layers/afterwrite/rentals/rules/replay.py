@@ -49,7 +49,7 @@ def advanced(
     has_paid = any(each.paid or (each.lease and each.lease.rent is not None) for each in written)
     if has_paid and past.first_at in (None, at):
         ends = [past.first_until, *(each.paid.expires_on for each in written if each.paid)]
-        changes |= {"first_at": at, "first_until": min(filter(None, ends), default=None)}
+        changes |= {"first_at": at, "first_until": max(filter(None, ends), default=None)}
     if everything is None:
         tenancy = with_payments(tenancy, written, policy)
     else:

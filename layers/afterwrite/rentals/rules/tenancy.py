@@ -89,7 +89,7 @@ class Past(Model):
     """What earlier versions and the app's edits have left. Times are in epoch seconds."""
 
     first_at: int | None = None  # when a payment first counted, or a Lease was first there
-    first_until: date | None = None  # the earliest expiresOn of that second
+    first_until: date | None = None  # the latest expiresOn of that second
     last_at: int = 0  # of the latest write to any of its items
     ending: Ending | None = None
     lived_there: bool = False  # when a stale payment came, which keeps that from being history
