@@ -79,7 +79,7 @@ def test_after_the_blogs_records_are_lost_backfill_mends_it_and_welcomes_nobody(
         users.put_item(Item={"id": "bob", "name": "Bob"})
         posts.put_item(Item={"id": "p", "authorId": "bob"})
         likes.put_item(Item={"postId": "p", "userId": "b"})
-        assert "likes for p lacks it" in stack.run("verify", expect=1).stdout
+        assert "missing from likes of p" in stack.run("verify", expect=1).stdout
         assert "does not get the stream" in stack.run("status", expect=1).stdout
 
         assert stack.json("backfill", "--dry-run")["React"]["writeUnits"] > 0

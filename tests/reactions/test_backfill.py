@@ -47,9 +47,9 @@ def test_after_lost_records_verify_names_the_damage_and_backfill_mends_it(blog):
     before = {table: blog.items(table) for table in ("Facts", "Posts", "Users")}
     named = {(*drift.keys.values(), drift.problem) for drift in blog.operator.verify()}
     assert named >= {
-        ("p", "a", "likes for p still has it"),
-        ("q", "posts for bob lacks it"),
-        ("ada", "authorName for ada has it as it was"),
+        ("p", "a", "this item is still in likes of p, though it was deleted or changed"),
+        ("q", "this item is missing from posts of bob"),
+        ("ada", "this item has changed since it went into authorName of ada"),
         ("q", "authorName is absent, and should be Bob"),
     }
     assert before == {table: blog.items(table) for table in before}
@@ -95,10 +95,11 @@ def test_a_stopped_backfill_goes_on_where_it_was_and_keeps_to_its_rate(blog):
     job = Backfill(blog.operator, "React", rate=4, segments=2)
     first = list(islice(job.run(job.bookmark()), 2))
     began = time.time()
-    rest = list(job.run(job.bookmark()))
+    with patch.object(time, "monotonic", time.time):  # the model's clock, and not this machine's
+        rest = list(job.run(job.bookmark()))
     scanned = [its.checked.items for its in first + rest if its.step == first[0].step]
     assert sum(scanned) == 12 and max(scanned) <= 4
-    assert time.time() - began >= sum(its.scanned for its in rest) / 4
+    assert time.time() - began >= sum(its.scanned for its in rest) / 4 - 0.001
     assert blog.column("Posts", "likes") == {"p": 12}
     assert job.bookmark().read() == {}
 
@@ -116,6 +117,15 @@ def test_an_unreadable_item_is_named_and_the_rest_is_done():
 def test_only_a_once_can_be_fired(blog):
     with pytest.raises(Refusal, match=r"cannot fire likes\. It can fire: welcome"):
         blog.backfill(fire=["likes"])
+
+
+def test_the_command_says_how_many_effects_it_fired(blog):
+    blog.user("old")
+    blog.lose_records()
+    blog.user("new")
+    blog.settle()
+    result = command._run(Backfill(blog.operator, "React", fire=["welcome"]), restart=False)
+    assert result["fired"] == 1
 
 
 def test_status_names_a_stream_that_the_function_does_not_get(blog):

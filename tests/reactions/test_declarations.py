@@ -46,7 +46,7 @@ def once(**changed):
         (lambda: Items("POSTS", key=("a", "b", "c")), "one or two"),
         (lambda: Items("POSTS", key="id", where=lambda item: True), "is a dict"),
         (lambda: count(of="Posts"), "`of` of posts must be an Items"),
-        (lambda: count(by=lambda post: post["authorId"]), "A lambda cannot"),
+        (lambda: count(by=lambda post: post["authorId"]), "not a lambda"),
         (lambda: count(add=2), "Give an attribute's name, or a function"),
         (lambda: count("my posts"), "cannot name a reaction"),
         (lambda: once(do=never_awaited), "is async"),

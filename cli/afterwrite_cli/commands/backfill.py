@@ -70,19 +70,21 @@ def _estimate(job: Backfill) -> Item:
 
 def _say_estimate(function: str, cost: Item) -> None:
     say(
-        f"{function}: about {cost['itemsToScan']:,} items to scan, {cost['readUnits']:,} read "
+        f"{function}: about {cost['itemsToScan']:,} rows to scan, with its bookkeeping; "
+        f"{cost['readUnits']:,} read "
         f"units and up to {cost['writeUnits']:,} write units. That is ${cost['dollars']:.2f} of "
         f"DynamoDB on demand in us-east-1, and takes {timedelta(seconds=cost['seconds'])}."
     )
 
 
 def _run(job: Backfill, *, restart: bool) -> Item:
+    job.steps()  # refuses a wrong --fire, before there is anything to go on from
     bookmark = job.bookmark()
     if restart:
         bookmark.table.delete(bookmark.key)
     elif bookmark.read():
         warn(f"{job.function}: going on from where it was stopped. --restart starts again.")
-    result: Item = {"checked": 0, "changed": 0, "left": 0, "unreadable": []}
+    result: Item = {"checked": 0, "changed": 0, "fired": 0, "left": 0, "unreadable": []}
     bars: dict[str, TaskID] = {}
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
     try:
@@ -97,7 +99,7 @@ def _run(job: Backfill, *, restart: bool) -> Item:
                     shown.advance(bars[label], scanned)
                 left = [vars(drift) for drift in page.drift if not drift.repairable]
                 result["checked"] += page.items
-                result["changed"] += len(page.drift) - len(left)
+                result["fired" if step["fires"] else "changed"] += len(page.drift) - len(left)
                 result["left"] += len(left)
                 result["unreadable"] = (result["unreadable"] + left)[:_MOST_NAMED]
     except KeyboardInterrupt:
@@ -111,5 +113,5 @@ def _run(job: Backfill, *, restart: bool) -> Item:
 def _say_result(function: str, result: Item) -> None:
     for drift in result["unreadable"]:
         say(f"left out: {' '.join(map(str, drift['keys'].values()))}: {drift['problem']}")
-    changes = counted(result["changed"], "change")
+    changes = f"{counted(result['changed'], 'change')}, {counted(result['fired'], 'effect')} fired"
     say(f"{function}: {result['checked']} items checked, {changes}, {result['left']} left out.")

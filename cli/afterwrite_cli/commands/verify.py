@@ -7,7 +7,7 @@ import typer
 
 from afterwrite_cli.ops.reactions import functions_with_reactions
 from afterwrite_cli.ops.verify import audit, audit_reactions
-from afterwrite_cli.output import AsJson, Refusal, print_json, progress, say
+from afterwrite_cli.output import AsJson, Refusal, counted, print_json, progress, say
 from afterwrite_cli.parts import parts_among
 from afterwrite_cli.stack import StackName, connect
 
@@ -55,5 +55,5 @@ def verify(
     if as_json:
         print_json({"checked": checked, "differences": found, "left": left, "drift": listed})
     else:
-        say(f"{checked} items checked: {found} differences, {found - left} mended.")
+        say(f"{checked} items checked: {counted(found, 'difference')}, {found - left} mended.")
     raise typer.Exit(1 if left else 0)

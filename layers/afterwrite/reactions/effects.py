@@ -160,12 +160,15 @@ class Once(Kind):
 
     # Jobs.
 
+    def _key(self, job: Job, slot: str) -> Item:
+        return {"PK": compose_key("effect", self.name, job.key), "SK": slot}
+
     def _row_for(self, job: Job) -> Item:
         """Find or make the row of the job's effect."""
         table, version = facts_table(), job.details["version"]
 
         def row_at(slot: str) -> Item:
-            key = {"PK": compose_key("effect", self.name, job.key), "SK": slot}
+            key = self._key(job, slot)
             new = key | job.details | {"reaction": self.name, "key": job.key, "status": "queued"}
             return new if table.put(new, Attr("PK").not_exists()) else table.get(key) or new
 
@@ -234,8 +237,11 @@ class Once(Kind):
                 jobs += [self._job(item, version, only_first=True)] if self._holds(item) else []
             except BAD_DATA as error:
                 drift.append(Drift(self.of.key_of(item), explain(error), repairable=False))
+        had = facts_table().get_many(self._key(job, _FIRST) for job in jobs)
+        fired = {row["key"] for row in had}
+        jobs = [job for job in jobs if job.key not in fired]
         self.apply(jobs if check.repair else [])
-        return drift
+        return drift + [Drift(decode(job.key), f"it has not had {self.name}") for job in jobs]
 
 
 def effect_id(row: Item) -> str:

@@ -98,5 +98,9 @@ class Feed:
 
 
 def _problem(group: Group, filed: Any, found: Any) -> str:
-    what = "lacks it" if filed is None else "still has it" if found is None else "has it as it was"
-    return f"{group.kind} for {shown(decode(group.id))} {what}"
+    result = f"{group.kind} of {shown(decode(group.id))}"
+    if filed is None:
+        return f"this item is missing from {result}"
+    if found is None:
+        return f"this item is still in {result}, though it was deleted or changed"
+    return f"this item has changed since it went into {result}"

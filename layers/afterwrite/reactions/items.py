@@ -80,9 +80,10 @@ class Items:
         key = as_stored(dict(zip(self.key_types, texts, strict=True)))
         for (name, value), most in zip(key.items(), _MOST_KEY_BYTES, strict=False):
             if not isinstance(value, _STORED_AS[self.key_types[name]]):
+                shown = "a number" if isinstance(value, Decimal) else f"a {type(value).__name__}"
                 kind = self.key_types[name].__name__
                 raise BadRecord(
-                    f"it refers to {self.variable} by a {type(value).__name__}, "
+                    f"it refers to {self.variable} by {shown}, "
                     f"and Items declares that table's key {name} as {kind}"
                 )
             if not 0 < size_of(value) <= most:

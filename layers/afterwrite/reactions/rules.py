@@ -47,7 +47,7 @@ def reader_for(function: Callable[..., Any], argument: str) -> Rule:
     if not (isinstance(model, type) and issubclass(model, BaseModel)):
         raise BadDeclaration(
             f"The function for `{argument}` must say which attributes it reads. Annotate its first "
-            "parameter with a pydantic model, as in `def rule(post: Post)`. A lambda cannot."
+            "parameter with a pydantic model, as in `def rule(post: Post)`, not a lambda."
         )
     names = frozenset(_attributes_of(model))
     return Rule(names, lambda item: model.model_validate(only(names, item)))
