@@ -39,9 +39,12 @@ class Tenant:
     unreadable: set = field(default_factory=set)  # sort keys
     has_paid: bool = False  # ever
     notify_on: date | None = None  # the app's own, given before any payment
-    made_active_on: date | None = None
+    made_active_at: int | None = None
     doubts: list = field(default_factory=list)  # (second, tenancy, the status that was set)
     resumed_at: int = 0
+
+    def was_just_made_active(self, second):
+        return self.made_active_at is not None and second - self.made_active_at <= DAY
 
     def own_end(self, today):
         """Return the end that the app's notifyOn stands for, until rent takes its place."""
@@ -138,17 +141,17 @@ class Model:
                 is_history = is_old and before.is_history
             else:
                 is_history = is_old and not (
-                    record.until and self._lives_there(tenant, tenancy, today)
+                    record.until and self._lives_there(tenant, tenancy, write.second, today)
                 )
             record = replace(record, is_history=bool(is_history))
             tenant.has_paid |= record.counts
         tenant.has_paid |= isinstance(record, Lease)
         tenancy.records[write.key] = record
 
-    def _lives_there(self, tenant, tenancy, today):
+    def _lives_there(self, tenant, tenancy, second, today):
         if tenancy.alone and tenancy.claims:
             return True
-        is_active = tenant.made_active_on == today or tenant.notify_on
+        is_active = tenant.was_just_made_active(second) or tenant.notify_on
         if is_active and (tenancy.home.withdrawals or tenancy.home.is_held(today)):
             tenancy.home.withdrawals = []  # it was unavailable because they lived there
             return True
@@ -169,11 +172,12 @@ class Model:
         if new.get("resumedAt") and new["resumedAt"] != old.get("resumedAt"):
             tenant.resumed_at = write.second
         is_active = new.get("status") == "Active"
-        if is_active and (write.edit or not old):
-            tenant.made_active_on = today
-        is_changed = any(old.get(name) != new.get(name) for name in ("status", "notifyOn"))
-        if is_changed and not tenant.has_paid:
-            tenant.notify_on = day_in(new.get("notifyOn")) if is_active else None
+        sets_status = write.edit or not (old and new)
+        if sets_status:
+            tenant.made_active_at = write.second if is_active else None
+        if (sets_status or old.get("notifyOn") != new.get("notifyOn")) and not tenant.has_paid:
+            is_meant = is_active or tenant.was_just_made_active(write.second)
+            tenant.notify_on = day_in(new.get("notifyOn")) if is_meant else None
         if (
             write.edit == "NotActive"
             and tenant.notify_on

@@ -31,8 +31,7 @@ class Write:
         """The status that it sets, if it changes one and is no old copy put back."""
         if not (self.old and self.new) or self.old.get("status") == self.new.get("status"):
             return None
-        stamps = [item.get("afterwriteStatus") for item in (self.old, self.new)]
-        is_stale = None not in stamps and stamps[1] < stamps[0]
+        is_stale = self.new.get("afterwriteStatus") not in (None, self.old.get("afterwriteStatus"))
         return None if is_stale or self.key not in ("tenant", "property") else self.new["status"]
 
 
