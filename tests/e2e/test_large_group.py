@@ -23,10 +23,13 @@ def test_one_message_reaches_10000_members_once_and_holds_up_no_other_chat(tmp_p
         assert wait_until(lambda: queue_depth(queue) == 0, 600)
 
         # The Inbox table's own stream shows every write, in order.
-        records = list(stack.stream_records("inbox"))
+        written = stack.stream_records("inbox")
+        records = [r for r in written if not r["dynamodb"]["Keys"]["PK"]["S"].startswith("notices")]
         images = [r["dynamodb"]["NewImage"] for r in records if r["eventName"] == "INSERT"]
         retries = stack.logs("ContinueFanOut").count("will be retried")
         assert len(records) - len(images) <= retries * 2 * 300  # a page's copies and threads
+        # A member gets at most two notices: one that they joined, and one that the chat began.
+        assert len(written) - len(records) <= 2 * (len(members) + 2) + retries * 300
         copied_to = [image["user"]["S"] for image in images if "text" in image]
         assert sorted(copied_to) == sorted([*members, "ada", "bo"])
         assert len(images) == 2 * len(copied_to)  # and a thread each
