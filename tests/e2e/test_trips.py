@@ -107,7 +107,6 @@ def test_shares_made_together_all_hold(stack):
     assert sorted(ada.get(route)["collaborators"]) == sorted([ada.sub, *subs])
 
 
-@pytest.mark.slow
 def test_a_removed_collaborator_stays_out_when_old_records_are_replayed(stack):
     tape = Tape(stack, "PropagateTrip")
     ada, bo, cy = (visitor(stack) for _ in range(3))
