@@ -33,6 +33,20 @@ def test_with_no_faults(seed):
     assert not verdict.problems, str(verdict)
 
 
+def test_an_edit_of_a_payment_that_is_history_does_not_judge_it_again():
+    old = {"number": 1, "paid_on": "2027-10-22", "until": "2027-11-21"}
+    days = {
+        "2028-01-20": [
+            ("add", "a", {"status": "Active", "notifyOn": "2027-12-27"}),
+            paying(**old),
+            JOB,
+        ],
+        "2028-01-27": [paying(2, "2028-01-27", "2028-02-27", tenant="a#1"), JOB],
+        "2028-02-19": [paying(**old, amount=900), JOB],
+    }
+    assert problems({"days": days}) == []
+
+
 @pytest.mark.slow
 def test_most_of_a_year():
     assert problems(rentals_plans.draw(random.Random(0), length=25)) == []

@@ -40,7 +40,11 @@ def advanced(
     everything: Iterable[Filed] | None,
     policy: Policy,
 ) -> Tenancy:
-    """The tenancy after one second's writes. `everything` is needed unless all are new payments."""
+    """The tenancy after one second's writes.
+
+    `written` leaves out edits of payments that already counted. `everything` is needed unless the
+    writes are all of new payments.
+    """
     past, day = tenancy.past, policy.day_of(at)
     changes: dict[str, object] = {"last_at": at}
     is_a_later_day = policy.day_of(past.last_at) < day
@@ -129,10 +133,10 @@ class Replay:
             items, written, only_adds = self._items[tenant_id], [], True
             for step in its:
                 only_adds &= step.sort_key not in items and is_new_payment(step.filed)
-                items.pop(step.sort_key, None)
+                before = items.pop(step.sort_key, None)
                 if step.filed:
                     items[step.sort_key] = step.filed
-                    written.append(step.filed)
+                    written += [] if before and before.paid else [step.filed]
             blank = Tenancy(tenant_id=tenant_id, property_id=self.property_id)
             everything = None if only_adds else items.values()
             tenancy = self.tenancies.get(tenant_id, blank)
