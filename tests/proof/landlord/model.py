@@ -300,10 +300,11 @@ def _is_unavailable(home, today):
 
 
 def _order(write):
-    """Within a second: a new property, Available and NotActive, the rest, then NotAvailable."""
+    """Within a second: a new property, Available and tenants, the rest, then NotAvailable."""
     is_new_home = write.key == "property" and not write.old
-    places = {"Available": 1, "NotActive": 1, "NotAvailable": 3}
-    return write.second, 0 if is_new_home else places.get(write.edit, 2)
+    is_tenant = write.key == "tenant" and not write.erases
+    place = 1 if is_tenant else {"Available": 1, "NotAvailable": 3}.get(write.edit, 2)
+    return write.second, 0 if is_new_home else place
 
 
 def _versions(writes, settings):
