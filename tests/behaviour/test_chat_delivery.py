@@ -7,9 +7,11 @@ from unittest.mock import patch
 import pytest
 
 from afterwrite.chat.fan_out import reads
-from afterwrite.chat.fan_out.audience.roster import note_leave
+from afterwrite.chat.fan_out.audience.roster import Roster, note_leave
 from afterwrite.chat.fan_out.audit import sources as audit
 from afterwrite.chat.fan_out.delivery.lookup import find_message, position_for
+from afterwrite.chat.fan_out.messages.rules import Moment
+from afterwrite.chat.fan_out.messages.states import erased_among
 from afterwrite.chat.items import sortable_second
 from afterwrite.chat.people.chats import Chats
 from afterwrite.chat.tables import ChatTables
@@ -93,6 +95,17 @@ def test_a_noted_leave_holds_before_its_record_arrives(world):
         leave("g", "bo")
     world.settle()
     assert shown("bo") == ["hello"]
+
+
+def test_a_sender_who_leaves_in_mid_delivery_was_still_a_member_before(world):
+    sent = Moment(int(time.time()))
+    world.wait(2)
+    attempt = reads.Reads(ChatTables.load())
+    erased_among(attempt, {"bo"})  # as a delivery does for each sender, before it reads members
+    note_leave(ChatTables.load(), CHATS.get(key_of("g", "member_bo")))
+    leave("g", "bo")
+    (members,) = attempt.members([("g", None)]).values()
+    assert Roster(attempt, "g", members.items, [sent]).members_at(sent) == {"ada", "bo", "cy"}
 
 
 def test_a_large_group_is_as_it_was_at_the_write(world, small_pages):

@@ -149,7 +149,9 @@ class Roster:
             for item in table.items(Key("PK").eq(last["PK"]) & later)
             for move in item["moves"]
         ]
-        reads.load({table: [keys.person(move.alias) for move in moves if move.left]})
+        leavers = [keys.person(move.alias) for move in moves if move.left]
+        reads.forget(table, leavers)  # a read from before the leave would lack the name
+        reads.load({table: leavers})
         for move in moves:
             if not move.left:
                 self._joins[move.alias].append(move)
