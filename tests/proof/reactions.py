@@ -57,7 +57,7 @@ _DEPLOY_SECONDS = 120
 
 
 class History:
-    world = partial(Blog, FIRST_RULES)
+    world = staticmethod(partial(Blog, FIRST_RULES))
 
     def __init__(self, random):
         self.random, self.exempt = random, Counter()

@@ -243,7 +243,7 @@ class Model:
             if write.owner == tenancy.tenant and isinstance(record, Payment)
             if record.counts
             and record.home == tenancy.home_id
-            and (record.renews or record.deposit)
+            and (record.renews or (record.deposit and tenancy.paid_until is None))
         ]
         return any(
             abs(at - second) <= DAY
