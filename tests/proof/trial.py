@@ -2,6 +2,7 @@
 
 import random
 import time
+import uuid
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -46,6 +47,7 @@ def live(history, weather, seed=0):
     world = make(start=history.days[0].start, seed=seed, shards=1 + seed % 3, **parameters)
     problems = []
     with ExitStack() as stack:
+        _seed_the_ids(stack, random.Random(seed))
         for module, values in history.patches.items():
             stack.enter_context(patch.multiple(module, **values))
         sky = weather(stack.enter_context(world))
@@ -57,6 +59,14 @@ def live(history, weather, seed=0):
         except Broken as rule:
             problems.append(f"broken: {rule}")
     return Verdict(seed, problems, sky.injected, sky.counts, history.exempt)
+
+
+def _seed_the_ids(stack, chance):
+    """Ids decide the order of keys, and so of calls. A seed replays only if they repeat."""
+    stack.enter_context(
+        patch("uuid.uuid4", lambda: uuid.UUID(bytes=chance.randbytes(16), version=4))
+    )
+    stack.enter_context(patch("secrets.token_bytes", chance.randbytes))
 
 
 def _live_a_day(world, day, sky):
