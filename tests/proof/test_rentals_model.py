@@ -52,7 +52,35 @@ def test_most_of_a_year():
     assert problems(rentals_plans.draw(random.Random(0), length=25)) == []
 
 
+def leasing(number, home, starts_on, **others):
+    details = {"propertyId": home, "rent": 1000, "startsOn": starts_on} | others
+    return "put", "a", f"lease#id={number}", details
+
+
 ONCE_FAILED = {
+    "a credit that is yet to come does not follow the tenant": {
+        "days": {
+            "2028-01-20": [
+                ADDED[0],
+                leasing(1, "p", "2028-01-10", endsOn="2028-01-19"),
+                leasing(2, "p#1", "2027-11-11"),
+                paying(3, "2028-01-18", amount=3000),
+                (
+                    "put",
+                    "a",
+                    "charge#id=4",
+                    {"propertyId": "p", "amount": -1000, "dueOn": "2028-02-09"},
+                ),
+                JOB,
+            ],
+            "2028-02-04": [JOB],
+        }
+    },
+    "a tenancy that had lapsed before the adoption stays ended": {
+        "parameters": {"GraceDays": "0"},
+        "adopted": [("add", "a", {"status": "Active"}), paying(1, "2027-12-16", "2028-01-15")],
+        "days": {"2028-01-20": [JOB, paying(2, "2028-01-20", "2028-01-20")]},
+    },
     "a notifyOn does not outlive its tenant's deletion": {
         "days": {
             "2028-01-23": [

@@ -279,6 +279,8 @@ class Model:
             home.withdrawals = [second] if home.withdrawals and not is_taken else []
             for tenancy in home.tenancies:
                 item, until = self.tenants[tenancy.tenant].item, tenancy.paid_until
+                if tenancy.claims and tenancy.is_past_grace(today - days(1)):
+                    tenancy.ended_at = second
                 if not (item and until and until < today and home.item):
                     continue
                 has_moved = (day_in(item.get("notifyOn")) or date.min) > add_months(until, -1)

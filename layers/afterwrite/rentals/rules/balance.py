@@ -69,7 +69,7 @@ def credit_moves(ended: Sequence[Tenancy], others: Sequence[Tenancy], today: dat
     The credit on those that have ended settles the oldest debts at all the rest.
     """
     everyone = [*ended, *others]
-    spare = [max(_paid_by(its, today) - fallen_due(its, date.max), Decimal(0)) for its in ended]
+    spare = [_spare_credit(its, today) for its in ended]
     moves, left = [Decimal(0)] * len(everyone), sum(spare, Decimal(0))
 
     def debts_at(place: int) -> Iterator[tuple[date, str, int, Decimal]]:
@@ -86,6 +86,12 @@ def credit_moves(ended: Sequence[Tenancy], others: Sequence[Tenancy], today: dat
         moves[place] -= min(amount, used)
         used -= min(amount, used)
     return moves
+
+
+def _spare_credit(tenancy: Tenancy, today: date) -> Decimal:
+    """A Charge that is to come is kept back, but a credit that is to come cannot be spent yet."""
+    owed = max(fallen_due(tenancy, today), fallen_due(tenancy, date.max))
+    return max(_paid_by(tenancy, today) - owed, Decimal(0))
 
 
 def _paid_by(tenancy: Tenancy, today: date) -> Decimal:
