@@ -21,7 +21,7 @@ def test_another_provider_and_cors_and_then_no_api_at_all(tmp_path):
         Client(stack, token(issuer, aud="another-app")).get("/me", 401)
         with connect(f"{stack.env['websocket_url']}?token={ada.token}", proxy=None) as socket:
             ada.say(ada.group(), "hello")
-            assert any("hello" in socket.recv(timeout=60) for _ in ("joined", "new"))
+            assert any("hello" in frame for frame in iter(lambda: socket.recv(timeout=60), None))
         assert "no user pool" in stack.run("token", "ada", expect=1).stderr
 
         browser = Client(stack, None)
