@@ -26,17 +26,22 @@ def test_faults_lose_and_double_nothing(seed):
     assert not verdict.problems, str(verdict)
 
 
-@pytest.mark.slow
-def test_a_seed_replays_the_same_in_any_process():
-    seeds = list(FIRST_SEEDS.values())
-    script = f"from tests.proof.trial import trial; print([trial(n) for n in {seeds}])"
-    elsewhere = subprocess.check_output(
+def verdicts_of_a_new_process(seeds, hash_seed):
+    script = f"from tests.proof.trial import trial\nfor n in {seeds}: print(repr(trial(n)))"
+    return subprocess.check_output(
         [sys.executable, "-c", script],
-        env=os.environ | {"PYTHONHASHSEED": "1"},
+        env=os.environ | {"PYTHONHASHSEED": hash_seed},
         cwd=project.ROOT,
         text=True,
-    )
-    assert elsewhere.strip() == str([trial(seed) for seed in seeds])
+    ).splitlines()
+
+
+@pytest.mark.slow
+def test_a_seed_replays_the_same_in_another_process_and_after_other_seeds():
+    seeds = list(FIRST_SEEDS.values())
+    forwards = verdicts_of_a_new_process(seeds, "1")
+    assert len(forwards) == len(seeds)
+    assert forwards == verdicts_of_a_new_process(seeds[::-1], "2")[::-1]
 
 
 def without_the_sms_claim(patch):
