@@ -194,9 +194,8 @@ class Replay:
     def _lets_go(self, standing: Standing, at: int) -> bool:
         """Whether setting the property Available then releases this tenancy."""
         tenancy = standing.tenancy
-        taken_at = tenancy.cover.renewed_at if tenancy.cover else tenancy.deposit_at or 0
         times = self._set_not_active_at(tenancy.tenant_id)
-        is_paired = any(abs(other - at) <= A_DAY and other > taken_at for other in times)
+        is_paired = any(abs(other - at) <= A_DAY and other > tenancy.taken_at for other in times)
         return is_paired or _is_over(tenancy, self.policy.day_of(at))
 
     def _set_not_available(self, at: int) -> None:

@@ -140,11 +140,15 @@ class Tenancy(Model):
         return not any((self.cover, self.terms, self.move_out, self.awaits_lease, self.deposit_on))
 
     @property
+    def taken_at(self) -> int:
+        """When a payment last took the property. A deposit counts only if no rent covers it."""
+        return self.cover.renewed_at if self.cover else self.deposit_at or 0
+
+    @property
     def standing_ending(self) -> Ending | None:
         """Its ending, unless a payment has undone that."""
         ending = self.past.ending
-        taken_at = self.cover.renewed_at if self.cover else self.deposit_at or 0
-        return ending if ending and taken_at < ending.at else None
+        return ending if ending and self.taken_at < ending.at else None
 
     def is_under_lease(self, payment: Payment) -> bool:
         """False for a payment that paid for the time before the first Lease."""
