@@ -8,15 +8,8 @@ from afterwrite.core.table import Table
 from tests.api.gateway import Gateway
 from tests.behaviour.landlord_items import TABLE, tenant_key
 from tests.behaviour.rentals_app import App
-from tests.world.world import World
 
 KEY = {"PK": "a", "SK": "1"}
-
-
-@pytest.fixture
-def world():
-    with World(EnableApi="true") as world:
-        yield world
 
 
 def just_before(world, operation, function, act, on=None):
@@ -90,5 +83,8 @@ def test_an_old_removal_takes_no_trip_from_one_who_was_added_again(world):
     ada.put(f"{route}/collaborator/bo")
     ada.delete(f"{route}/collaborator/bo")
     ada.put(f"{route}/collaborator/bo")
+    world.settle()
+    stream = world.streams["PropagateTrip"]
+    stream.replay(stream.history[:-1])
     world.settle()
     assert len(bo.every("/trip", "id")) == 1

@@ -5,12 +5,11 @@ admin of a group with bo and cy in it, has said something there, and shares a tr
 """
 
 import json
-import random
-from unittest.mock import patch
 
 import pytest
 
 from tests.api.gateway import Gateway
+from tests.guards.overlap import held
 from tests.world.world import World
 
 PRIVATE = {"type": "private", "members": ["bo"]}
@@ -23,6 +22,30 @@ CASES = {
     "leaving while made the only admin": [
         ("bo", "DELETE", "{chat}/member/bo"),
         ("ada", "DELETE", "{chat}/member/ada"),
+    ],
+    "promoting a blocker who is removed": [
+        ("di", "PUT", "/block/ada"),
+        ("ada", "PUT", "{chat}/member/di"),
+        ("ada", "PUT", "{chat}/admin/di"),
+        ("ada", "DELETE", "{chat}/member/di"),
+    ],
+    "stepping down while leaving": [
+        ("ada", "PUT", "{chat}/admin/bo"),
+        ("ada", "DELETE", "{chat}/admin/ada"),
+        ("ada", "DELETE", "{chat}/member/ada"),
+    ],
+    "two admins removing each other": [
+        ("ada", "PUT", "{chat}/admin/bo"),
+        ("ada", "DELETE", "{chat}/member/bo"),
+        ("bo", "DELETE", "{chat}/member/ada"),
+    ],
+    "renaming a group that is deleted": [
+        ("ada", "PUT", "{chat}", {"name": "late"}),
+        ("ada", "DELETE", "{chat}"),
+    ],
+    "adding one while being removed": [
+        ("bo", "PUT", "{chat}/member/di"),
+        [("ada", "DELETE", "{chat}/member/bo"), ("di", "GET", "{chat}")],
     ],
     "adding one who is added as an admin": [
         ("cy", "PUT", "{chat}/member/di"),
@@ -81,6 +104,11 @@ CASES = {
         ("eve", "POST", "/user", {"username": "eve"}),
         ("eve", "POST", "/user", {"username": "eva"}),
     ],
+    "two people taking one name": [
+        ("eve", "GET", "/trip"),
+        ("eve", "POST", "/user", {"username": "eve"}),
+        ("fay", "POST", "/user", {"username": "EVE"}),
+    ],
     "a first request while a name is taken": [
         ("eve", "GET", "/trip"),
         ("eve", "POST", "/user", {"username": "eve"}),
@@ -101,7 +129,7 @@ CASES = {
     "deleting an entry twice": [("ada", "DELETE", "{entry}"), ("bo", "DELETE", "{entry}")],
 }
 _SHOWN = ("username", "displayName", "admin", "name", "text", "type", "collaborators")
-_WRITES = ("TransactWriteItems", "PutItem", "UpdateItem", "DeleteItem")
+_TABLES = ("ChatsTable", "UsersTable", "TripsTable", "AccountsTable")
 
 
 class People:
@@ -146,45 +174,29 @@ class People:
         self.routes[name] = f"{path.format_map(self.routes)}/{made['id']}"
 
 
-def outcome(case, order, changes_between=()):
-    """Return the statuses and what people are shown, and the changes that the second made."""
+def outcome(case, order):
+    """Return each request's statuses, what people are shown, and how many items are stored."""
     *before, first, second = CASES[case]
-    same_ids = random.Random(0).randbytes
-    with (
-        World(EnableApi="true") as world,
-        patch("os.urandom", same_ids),
-        patch("random._urandom", same_ids),
-    ):
-        world.streams = {}
-        people, statuses, changes = People(world), {}, []
+    with World(EnableApi="true") as world:
+        world.streams, world.queue_mappings = {}, {}
+        people = People(world)
         people.statuses_of(before)
-
-        def come_between(call, answer):
-            if call.operation in _WRITES:
-                world.intercept = None
-                for table, change in changes_between:
-                    write = ("PutItem", "Item", "NewImage")
-                    write = write if "NewImage" in change else ("DeleteItem", "Key", "Keys")
-                    request = {"TableName": table, write[1]: change[write[2]]}
-                    world.services.tables.answer(write[0], request)
-            return answer(call)
-
-        world.intercept = come_between
-        for which in order:
-            note = lambda table, record: changes.append((table, record["dynamodb"]))  # noqa: E731
-            world.watchers[:] = [note] if which == "second" else []
-            statuses[which] = people.statuses_of(first if which == "first" else second)
-        world.watchers.clear()
-        names = [name for name in ("ada", "bo", "cy", "di", "eve") if name in str(CASES[case])]
-        return statuses, people.view(names), changes
+        if order == "overlapping":
+            with held(world, lambda: people.statuses_of(first)) as slow:
+                of_second = people.statuses_of(second)
+            of_first = slow.result
+        elif order == "second, first":
+            of_second, of_first = people.statuses_of(second), people.statuses_of(first)
+        else:
+            of_first, of_second = people.statuses_of(first), people.statuses_of(second)
+        stored = {name: len(world.items(name)) for name in _TABLES}
+        names = [name for name in ("ada", "bo", "di", "eve") if name in str(CASES[case])]
+        return of_first, of_second, people.view([*names, "cy"]), stored
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_the_outcome_is_that_of_one_order(case):
-    # One process cannot serve two requests at once, so the second is made in a twin world.
-    statuses, view, changes = outcome(case, ["second", "first"])
-    overlapped, shown, _ = outcome(case, ["first"], changes)
-    overlapped["second"] = statuses["second"]
-    if (overlapped, shown) != (statuses, view):
-        assert (overlapped, shown) == outcome(case, ["first", "second"])[:2]
+    overlapped = outcome(case, "overlapping")
+    if overlapped != outcome(case, "second, first"):
+        assert overlapped == outcome(case, "first, second")
