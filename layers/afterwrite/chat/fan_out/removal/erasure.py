@@ -42,13 +42,14 @@ def erase_user(
     """
     earlier = Attr("erasedAt").not_exists() | Attr("erasedAt").lt(at)
     marker, key = {"erasedAt": at, "name": None}, keys.person(keys.alias_of(user))
-    # Of two erasures of one name, in either order, the wider holds.
+    # Of two erasures of one name the wider holds, however their writes interleave: only the
+    # first can set a start, and one with no start removes it last.
     if since:
         first = marker | {"erasedSince": since}
         tables.deliveries.update(key, first, Attr("erasedAt").not_exists())
-    else:
-        tables.deliveries.update(key, {"erasedSince": None}, Attr("erasedSince").exists())
     tables.deliveries.update(key, marker, earlier)
+    if not since:
+        tables.deliveries.update(key, {"erasedSince": None})
     erase_in(tables, [(user, chat_id) for chat_id in chats] or [(user, "")])
 
 
