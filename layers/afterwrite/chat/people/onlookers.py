@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from boto3.dynamodb.conditions import ConditionBase, Key
 
@@ -49,7 +50,7 @@ def of_profile(tables: ChatTables, name: str) -> list[Onlookers]:
         """Of private chats that another app made."""
         configs = tables.chats.get_many(source_key(i["PartitionKey"], CONFIG) for i in items)
         for chat_id in sorted(c["PartitionKey"] for c in configs if c.get("type") == "private"):
-            members = next(tables.chats.pages(of_kind(chat_id, MEMBER), page_size=3)).items
+            members = islice(tables.chats.items(of_kind(chat_id, MEMBER), page_size=3), 3)
             for user in filter(None, map(member_name, members)):
                 if user != name and chat_id != private_chat_id(name, user):
                     yield notices.chat(user, chat_id)
