@@ -9,30 +9,30 @@ from typing import Annotated
 import pytest
 import typer
 
+from tests.api.gateway import Gateway
 from tests.guards.removal import guards, without
 from tests.world.world import World
 
 
 def main(word: Annotated[str, typer.Argument()] = "", processes: int = os.cpu_count() or 1):
-    """Exit 1 if a test passes without its guard, or fails with it."""
+    """Exit 1 if a guard has no test, or if its test passes without it or fails with it."""
     chosen = [guard for name, guard in guards().items() if word in name]
-    tested = [guard for guard in chosen if guard.test]
-    with World():  # so that each process starts with the template read
-        pass
+    if not chosen:
+        raise typer.BadParameter(f"no guard has {word!r} in its name")
+    if untested := [guard.name for guard in chosen if not guard.test]:
+        print("Name a test in tests/guards/guards.toml for:", *untested, sep="\n  ")
+        raise typer.Exit(1)
+    with World(EnableApi="true") as world:  # so that each process starts with the API loaded
+        Gateway(world).user("ada")
     with multiprocessing.get_context("fork").Pool(processes, maxtasksperchild=1) as pool:
-        if tested and pool.apply(_run, ({guard.test for guard in tested},)) != pytest.ExitCode.OK:
+        if pool.apply(_run, ({guard.test for guard in chosen},)) != pytest.ExitCode.OK:
             print("Some of the tests in guards.toml are gone, or fail with every guard in place.")
             raise typer.Exit(1)
         missed = 0
-        for guard, is_caught in zip(tested, pool.imap(_is_caught, tested), strict=True):
+        for guard, is_caught in zip(chosen, pool.imap(_is_caught, chosen), strict=True):
             missed += not is_caught
             print(f"{'caught' if is_caught else 'MISSED':8}{guard.name}\n{'':8}{guard.test}")
-    for guard in chosen:
-        if not guard.test:
-            print(f"no test {guard.name}")
-    print(
-        f"{len(tested) - missed} caught, {missed} missed, {len(chosen) - len(tested)} with no test"
-    )
+    print(f"{len(chosen) - missed} caught, {missed} missed")
     raise typer.Exit(1 if missed else 0)
 
 

@@ -3,20 +3,28 @@
 import ast
 import gc
 import importlib
+import re
 import tomllib
 from collections import Counter
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from types import CodeType, FunctionType
+from unittest.mock import patch
 
 import afterwrite
+from afterwrite_prove.services.tables import Tables
 
 LAYER = Path(afterwrite.__file__).parent
 _LISTED = tomllib.loads(Path(__file__).with_name("guards.toml").read_text("utf-8"))
-# The writes of `Table`, and which of their arguments is the condition.
+# The writes of `Table`, and one wrapper of them, with the argument that is the condition.
 _CONDITION_AT = {"put": 1, "putting": 1, "update": 2, "updating": 2, "delete": 1, "deleting": 1}
-_CONDITION_AT |= {"checking": 1}
+_CONDITION_AT |= {"checking": 1, "_update": 2}
+_NOT_TABLES = re.compile(r"self\.store|entries|Entries\(.*")  # they have methods of the same names
+# What is called on a condition, or on an insert, to make the write unconditional.
+_NO_CONDITION, _ALWAYS_TRUE = "(lambda _: None)", "(lambda c: c | ~c)"
+_MARKED = "(lambda s: s._replace(text=s.text + ' '))"  # see `_marked_inserts_overwriting`
 
 
 @dataclass(frozen=True)
@@ -54,7 +62,8 @@ def without(guard):
     for function, code in before.items():
         function.__code__ = changed.get(_place(code), code)
     try:
-        yield
+        with _marked_inserts_overwriting():
+            yield
     finally:
         for function, code in before.items():
             function.__code__ = code
@@ -68,33 +77,60 @@ def _listed(name, file, code, becomes, test):
 
 
 def _conditions(file):
-    """Each is named by its file, its function, and its number there if that is over 1."""
-    source, seen = (LAYER / file).read_text("utf-8"), Counter()
-    for function, call, condition in conditions_in(ast.parse(source)):
-        seen[function] += 1
-        name = f"{file} {function} {seen[function]}".removesuffix(" 1")
-        text = ast.get_source_segment(source, condition)
-        always = "(lambda c: c | ~c)" if call.func.attr == "checking" else "(lambda _: None)"
-        lines = source.encode().splitlines(keepends=True)
-        start = sum(map(len, lines[: condition.lineno - 1])) + condition.col_offset
-        head, tail = source.encode()[:start].decode(), source.encode()[start:].decode()
-        removed = head + tail.replace(text, f"{always}({text})", 1)
-        if file != "core/table.py":  # which only passes its callers' conditions on
-            yield Guard(name, file, removed, _LISTED["conditions"].get(name))
+    """Each is named by its file, its function, "insert" if it is one, and a number from 2 on."""
+    if file == "core/table.py":  # which only passes its callers' conditions on
+        return
+    source, seen = (LAYER / file).read_bytes(), Counter()
+    line_starts = [0, *accumulate(map(len, source.splitlines(keepends=True)))]
+    for function, node, remover in conditions_in(ast.parse(source)):
+        place = f"{file} {function}" + (" insert" if remover == _MARKED else "")
+        seen[place] += 1
+        name = f"{place} {seen[place]}".removesuffix(" 1")
+        start = line_starts[node.lineno - 1] + node.col_offset
+        end = line_starts[node.end_lineno - 1] + node.end_col_offset
+        removed = b"%s%s(%s)%s" % (
+            source[:start],
+            remover.encode(),
+            source[start:end],
+            source[end:],
+        )
+        yield Guard(name, file, removed.decode(), _LISTED["conditions"].get(name))
 
 
 def conditions_in(node, function=None):
-    """Yield each conditional write, with the outermost function that it is in."""
+    """Yield each condition or insert: its outermost function, its node, and what removes it."""
     if isinstance(node, ast.FunctionDef):
         function = function or node.name
-    method = getattr(getattr(node, "func", None), "attr", None)
-    if function and method in _CONDITION_AT and ast.unparse(node.func.value) != "self.store":
-        place = _CONDITION_AT[method] + (ast.unparse(node.func.value) == "statements")
-        named = [each.value for each in node.keywords if each.arg in ("when", "guard")]
-        for condition in node.args[place : place + 1] + named:
-            yield function, node, condition
+    if isinstance(node, ast.Call):
+        owner, _, method = ast.unparse(node.func).rpartition(".")
+        is_statement = owner in ("statements", "")  # core/statements.py calls its own by name
+        if is_statement and method == "insert":
+            yield function, node, _MARKED
+        elif method in _CONDITION_AT and not _NOT_TABLES.fullmatch(owner):
+            place = _CONDITION_AT[method] + is_statement
+            named = [each.value for each in node.keywords if each.arg in ("when", "guard")]
+            for condition in node.args[place : place + 1] + named:
+                yield function, condition, _ALWAYS_TRUE if method == "checking" else _NO_CONDITION
     for child in ast.iter_child_nodes(node):
         yield from conditions_in(child, function)
+
+
+def _marked_inserts_overwriting():
+    """PartiQL has no unconditional insert, so the model makes a put of one that ends in a space."""
+    real = Tables.answer
+
+    def answer(tables, operation, request):
+        status, reply = real(tables, operation, request)
+        for sent, result in zip(
+            request.get("Statements", ()), reply.get("Responses", ()), strict=False
+        ):
+            if sent["Statement"].endswith(" ") and result.pop("Error", None):
+                table, *names = re.findall(r"""["'](.+?)["']""", sent["Statement"])
+                item = dict(zip(names, sent["Parameters"], strict=True))
+                real(tables, "PutItem", {"TableName": table, "Item": item})
+        return status, reply
+
+    return patch.object(Tables, "answer", answer)
 
 
 def _nested(code):

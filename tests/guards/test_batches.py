@@ -9,6 +9,7 @@ from afterwrite.core.queue import Queue
 from afterwrite.core.table import Table
 from afterwrite.core.versions import Row, keep_latest
 from afterwrite_prove.names import queue_url
+from tests.behaviour.rentals_app import App
 from tests.world import faults
 from tests.world.tasks import Task
 from tests.world.world import World
@@ -65,6 +66,15 @@ def test_failed_events_are_published_again(world):
     three = [events.BusEvent("Happened", str(number), {}) for number in range(3)]
     run(world, lambda: events.publish(three), "PutEvents", ALL_BUT_THE_FIRST)
     assert len(world.services.events) == 3
+
+
+@pytest.mark.parametrize("function", ["UpdateTenantStatus", "SendSms"])
+def test_lambda_is_told_to_repeat_what_a_fault_left_undone_in(world, function):
+    app = App(world)
+    app.add()
+    spell = world.fail(None, faults.past_retries(faults.unavailable), function=function)
+    app.pay(1, "2027-02-04")
+    assert (spell.struck, len(app.texts())) == (1, 1)
 
 
 def test_a_query_is_read_past_a_short_page(world):

@@ -1,9 +1,10 @@
-"""A reminder that waits out quiet hours is checked against writes that no function has seen."""
+"""What has waited, or is on its way, is checked against writes that came meanwhile."""
 
 import pytest
 
 from tests.behaviour.landlord_items import TABLE, tenant_item, tenant_key
 from tests.behaviour.rentals_app import App, payment
+from tests.guards.overlap import held
 from tests.world.world import World
 
 WRITES = {
@@ -32,3 +33,14 @@ def test_a_waiting_reminder_is_dropped_after(write):
         WRITES[write](world)
         world.settle()
         assert len(app.texts()) == (write == "nothing")
+
+
+def test_a_story_that_is_deleted_on_its_way_reaches_no_feed(world, api):
+    ada, bo = api.users("ada bo")
+    ada.befriend(bo)
+    story, world.streams = ada.post("/story", {"text": "a story"})["id"], {}
+    event = {"Records": world.records["AccountsTable"][-1:]}
+    with held(world, lambda: world.invoke("FanOutStory", event), "BatchWriteItem"):
+        ada.delete(f"/story/{story}")
+        world.invoke("FanOutStory", {"Records": world.records["AccountsTable"][-1:]})
+    assert bo.get("/story")["items"] == []

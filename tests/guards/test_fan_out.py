@@ -1,0 +1,107 @@
+"""Two workers may have records of one message. The slower never undoes the other's work."""
+
+import pytest
+
+from afterwrite.chat.fan_out.audit.inboxes import check_inbox_items
+from afterwrite.chat.tables import ChatTables
+from tests.behaviour.chat_writes import (
+    block,
+    create,
+    edit,
+    key_of,
+    leave,
+    listed,
+    say,
+    shown,
+    unblock,
+)
+from tests.behaviour.writes import inbox
+from tests.guards.overlap import held
+from tests.world import faults
+
+
+@pytest.fixture(autouse=True)
+def _group(world):
+    """No record reaches a function unless a test hands it over."""
+    world.streams = {}
+    create("g", "ada", "bo", "cy", clock=-60)
+
+
+def worker(world, newest=1):
+    """Return an invocation of FanOutMessage on the newest records, to be called later."""
+    event = {"Records": world.records["ChatsTable"][-newest:]}
+    return lambda: world.invoke("FanOutMessage", event)
+
+
+def words_written(world, since):
+    """Return the texts of the copies that the Inbox table's records have shown from that one on."""
+    images = (record["dynamodb"]["NewImage"] for record in world.records["InboxTable"][since:])
+    return {image["text"]["S"] for image in images if "text" in image}
+
+
+@pytest.mark.parametrize("table", ["DeliveriesTable", "InboxTable"])
+@pytest.mark.parametrize("record", ["send", "edit"])
+def test_deleted_words_are_never_written_by_a_slow(world, record, table):
+    key = say("g", "ada", "first words")
+    if record == "edit":
+        worker(world)()
+        edit("g", key, text="second words")
+    slow = worker(world)
+    with held(world, slow, having=table):
+        slow()
+        world.delete("ChatsTable", key_of("g", key))
+        worker(world)()
+        since = len(world.records["InboxTable"])
+    assert (words_written(world, since), shown("bo"), listed("bo")) == (set(), [], [])
+    assert [item for item in world.items("DeliveriesTable") if "text" in item] == []
+
+
+def test_a_slow_first_message_does_not_take_the_thread_from_a_later_one(world):
+    say("g", "ada", "first words")
+    with held(world, worker(world), having="InboxTable"):
+        world.wait(1)
+        say("g", "ada", "second words")
+        worker(world)()
+    assert listed("bo") == [("second words", 2)]
+
+
+def test_a_slow_worker_does_not_replace_the_recipients_that_another_chose(world):
+    block("bo", "ada")
+    key = say("g", "ada", "first words")
+    send = worker(world)
+    with held(world, send):
+        unblock("bo", "ada")
+        send()
+    assert shown("bo") == ["first words"]
+    world.delete("ChatsTable", key_of("g", key))
+    worker(world)()
+    assert shown("bo") == []
+
+
+def test_a_slow_delivery_does_not_drop_a_wording_that_is_still_due(world):
+    key = say("g", "ada", "first words")
+    with held(world, worker(world), having='"delivered"'):
+        for write in (
+            lambda: edit("g", key, text="second words"),
+            lambda: leave("g", "cy"),
+            lambda: edit("g", key, text="third words"),
+        ):
+            world.wait(3)
+            write()
+        edits = worker(world, 3)
+        world.fail("BatchExecuteStatement", faults.death_before, on="InboxTable")
+        edits()
+    edits()
+    assert (shown("bo"), shown("cy")) == (["third words"], ["second words"])
+
+
+def test_a_repair_spares_a_stray_copy_that_a_delivery_makes_good_meanwhile(world):
+    key = say("g", "ada", "first words")
+    worker(world)()
+    for item in world.items("DeliveriesTable"):
+        world.delete("DeliveriesTable", {"PK": item["PK"], "SK": item["SK"]})
+    strays = list(inbox("bo").copies("g"))
+    with held(world, lambda: check_inbox_items(ChatTables.load(), strays, repair=True)):
+        edit("g", key, text="second words")
+        worker(world)()
+    assert shown("bo") == ["second words"]
