@@ -506,6 +506,10 @@ Resources:
               - Effect: Allow
                 Action: *read-stream
                 Resource: *chats-stream
+              # DynamoDB's clock, for a message that a redrive has read.
+              - Effect: Allow
+                Action: ["dynamodb:GetItem"]
+                Resource: &chats-arn !If [CreateChats, !GetAtt ChatsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingChatsTable}"]
 
   FanOutMessageLogs:
     Type: AWS::Logs::LogGroup
@@ -557,7 +561,7 @@ Resources:
                 Resource: !GetAtt FanOutQueue.Arn
               - Effect: Allow
                 Action: ["dynamodb:BatchWriteItem"]
-                Resource: &chats-arn !If [CreateChats, !GetAtt ChatsTable.Arn, !Sub "arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${ExistingChatsTable}"]
+                Resource: *chats-arn
 
   ContinueFanOutLogs:
     Type: AWS::Logs::LogGroup

@@ -2,6 +2,7 @@
 
 import json
 import time
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
@@ -10,6 +11,7 @@ from afterwrite.chat.fan_out import reads
 from afterwrite.chat.fan_out.audience.roster import Roster, note_leave
 from afterwrite.chat.fan_out.audit import sources as audit
 from afterwrite.chat.fan_out.delivery.lookup import find_message, position_for
+from afterwrite.chat.fan_out.messages import sightings
 from afterwrite.chat.fan_out.messages.rules import Moment
 from afterwrite.chat.fan_out.messages.states import erased_among
 from afterwrite.chat.items import sortable_second
@@ -387,12 +389,17 @@ def test_message_delivered_names_those_who_have_not_muted_it_under_one_id(world)
     }
 
 
-def test_a_deleted_message_stays_deleted_after_a_repair_and_then_a_redrive(world):
+def say_and_give_up(world, text):
     world.streams["FanOutMessage"].settings["MaximumRetryAttempts"] = 1
     outage = world.fail(None, faults.denied, times=1000, function="FanOutMessage")
-    key = say("g", "ada", "taken back")
+    key = say("g", "ada", text)
     world.settle()
     outage.end()
+    return key
+
+
+def test_a_deleted_message_stays_deleted_after_a_repair_and_then_a_redrive(world):
+    key = say_and_give_up(world, "taken back")
     with LostRecords(world):
         CHATS.delete(key_of("g", key))
     operator = Operator(world)
@@ -411,6 +418,75 @@ def test_a_repair_never_outranks_a_write_in_the_same_second(world):
     edit("g", key, text="edited at once")
     world.settle()
     assert listed("bo") == [("edited at once", 1)]
+
+
+def repair_at_once():
+    """Repair chat alone, so that it reads within the second of the last write."""
+    list(audit.audit(ChatTables.load(), repair=True))
+
+
+@pytest.mark.parametrize("was_delivered", [False, True])
+def test_a_record_from_just_before_a_repair_does_not_undo_it(world, was_delivered):
+    with LostRecords(world) as insert:
+        key = say("g", "ada", "first")
+    if was_delivered:
+        insert.send()
+    with LostRecords(world) as older:
+        edit("g", key, text="second")
+    with LostRecords(world):
+        edit("g", key, text="third")
+    repair_at_once()
+    for late in (insert, older):
+        late.send()
+        assert shown("bo") == ["third"]
+
+
+def test_a_record_from_just_before_a_repair_does_not_bring_back_a_deleted_message(world):
+    key = say("g", "ada", "first")
+    world.settle()
+    with LostRecords(world) as older:
+        edit("g", key, text="taken back")
+    with LostRecords(world):
+        CHATS.delete(key_of("g", key))
+    repair_at_once()
+    older.send()
+    assert shown("bo") == []
+
+
+def test_a_repair_leaves_a_message_that_changes_while_it_waits_to_the_stream(world):
+    def edit_and_wait(seconds):
+        edit("g", key, text="second")
+        world.wait(seconds)
+
+    with LostRecords(world):
+        key = say("g", "ada", "first")
+    with patch.object(sightings, "time", SimpleNamespace(sleep=edit_and_wait)):
+        Operator(world).verify(repair=True)
+    world.settle()
+    assert shown("bo") == ["second"]
+
+
+def test_a_record_from_before_a_redrive_does_not_undo_what_the_redrive_found(world):
+    key = say_and_give_up(world, "first")
+    with LostRecords(world) as older:
+        edit("g", key, text="second")
+    with LostRecords(world):
+        edit("g", key, text="third")
+    assert Operator(world).redrive() == []
+    older.send()
+    assert shown("bo") == ["third"]
+
+
+def test_an_edit_that_a_redrive_finds_does_not_reach_someone_who_had_left(world):
+    key = say_and_give_up(world, "first")
+    world.wait(10)
+    leave("g", "cy")
+    world.settle()
+    world.wait(10)
+    with LostRecords(world):
+        edit("g", key, text="after cy left")
+    assert Operator(world).redrive() == []
+    assert (shown("bo"), shown("cy")) == (["after cy left"], ["first"])
 
 
 def test_verify_mends_a_damaged_inbox_and_goes_past_what_it_cannot_check(world):

@@ -11,12 +11,13 @@ from afterwrite.chat.fan_out.audience.pages import Page
 from afterwrite.chat.fan_out.delivery.copies import Progress
 from afterwrite.chat.fan_out.delivery.deliver import Delivery, deliver
 from afterwrite.chat.fan_out.effort import Budget
-from afterwrite.chat.fan_out.messages import states
+from afterwrite.chat.fan_out.messages import sightings, states
 from afterwrite.chat.fan_out.messages.changes import (
     ChatChange,
     ConfigChange,
     MemberChange,
     MessageChange,
+    Sighting,
 )
 from afterwrite.chat.fan_out.messages.rules import MessageState
 from afterwrite.chat.fan_out.reads import Reads
@@ -46,6 +47,11 @@ def apply_changes(tables: ChatTables, changes: Sequence[ChatChange]) -> None:
 
     Joins, leaves and configs go first, as they bear on the messages around them.
     """
+    seen = [change for change in changes if isinstance(change, Sighting)]
+    changes = [
+        *(c for c in changes if not isinstance(c, Sighting)),
+        *sightings.confirmed(tables, seen),
+    ]
     moves = [change for change in changes if isinstance(change, MemberChange)]
     erasure.follow_late_leaves(tables, moves)
     roster.note(tables, moves)

@@ -12,8 +12,8 @@ from afterwrite.chat.fan_out import keys
 from afterwrite.chat.fan_out.audience import pages as audience
 from afterwrite.chat.fan_out.audit.inboxes import check_copies, check_inbox_items
 from afterwrite.chat.fan_out.delivery.deliver import deliver_to_all_pages
-from afterwrite.chat.fan_out.messages import rules, states
-from afterwrite.chat.fan_out.messages.changes import ConfigChange, MessageChange
+from afterwrite.chat.fan_out.messages import rules, sightings, states
+from afterwrite.chat.fan_out.messages.changes import ConfigChange, MessageChange, Sighting
 from afterwrite.chat.fan_out.messages.rules import MessageState
 from afterwrite.chat.fan_out.reads import Reads
 from afterwrite.chat.fan_out.removal import deletion, erasure
@@ -31,6 +31,7 @@ from afterwrite.chat.items import (
 from afterwrite.chat.tables import ChatTables
 from afterwrite.core import statements
 from afterwrite.core.audit import Checked, Drift
+from afterwrite.core.batching import chunked
 from afterwrite.core.changes import seconds_in, version_at
 from afterwrite.core.errors import explain
 from afterwrite.core.isolation import attempt_together
@@ -38,6 +39,7 @@ from afterwrite.core.items import Item, compose_key, key_in
 from afterwrite.core.table import call_dynamodb
 
 _PAGE = 100
+_SOURCES_A_PAGE = 1000  # a repair waits once for each page that has drift
 
 
 def audit(tables: ChatTables, *, repair: bool) -> Iterator[Checked]:
@@ -45,7 +47,7 @@ def audit(tables: ChatTables, *, repair: bool) -> Iterator[Checked]:
     run = _Audit(tables, repair)
     has_join_time = Attr("SortKey").begins_with(MEMBER) & Attr("joinedAt").exists()
     is_source = Attr("SortKey").begins_with(MESSAGE) | has_join_time
-    for page in tables.chats.pages(where=is_source, page_size=_PAGE):
+    for page in tables.chats.pages(where=is_source, page_size=_SOURCES_A_PAGE):
         yield from _isolated(run.check_sources, page.items)
     for page in tables.deliveries.pages(where=Attr("SK").begins_with(keys.STATES), page_size=_PAGE):
         yield from _isolated(run.check_states, page.items)
@@ -112,34 +114,33 @@ class _Audit:
         return [Drift(source_key(chat_id, CONFIG), problem) for chat_id in gone]
 
     def _check_messages(self, refs: Sequence[Ref], *, present: bool) -> list[Drift]:
-        """The order of the reads matters: the clock, then the states, then the source."""
+        """The order of the reads matters: the states, then the source, then the clock."""
         if not refs:
             return []
         tables, reads = self.tables, Reads(self.tables)
-        version = tables.chats.repair_version(source_key(refs[0].chat_id, CONFIG))
         known = states.stored(reads, refs)
         sources = {Ref.of(item): item for item in tables.chats.get_many(r.source_key for r in refs)}
         # An edit was made by now, so it reaches nobody who had left by then.
         read_by = seconds_in(tables.chats.repair_version(source_key(refs[0].chat_id, CONFIG))) + 1
-        drift, due = [], []
+        drift, due, seen = [], [], {}
         for ref in (ref for ref in refs if (ref in sources) == present):
             message = None
             try:
                 message = Message.read(sources[ref]) if present else None
             except ValueError as error:
                 drift.append(Drift(ref.source_key, explain(error), repairable=False))
+            seen[ref] = Sighting(ref, message, read_by)
             if ref in known:
-                due.append(_edited(known[ref], message, version, read_by))
+                due.append(_edited(known[ref], message, read_by))
             elif message:
-                due.append(self._recovered(ref, message, version))
+                due.append(self._recovered(ref, message, read_by))
         wrong = [
             (old, rules.revised(old, state))
             for state in states.voided(reads, due)
             if state.message != getattr(old := known.get(state.ref), "message", None)
         ]
         if self.repair:
-            statements.execute(states.saving(tables.deliveries, *pair) for pair in wrong)
-            deliver_to_all_pages(tables, states.refresh(tables, [state.ref for _, state in wrong]))
+            self._mend(wrong, [seen[state.ref] for _, state in wrong])
         traces = [
             (state.message.sender, state.chat_id, sortable_second(state.written_second))
             for state in due
@@ -148,10 +149,25 @@ class _Audit:
         drift += erasure.check(tables, traces, self.repair)
         return drift + [Drift(state.ref.source_key, _problem(old, state)) for old, state in wrong]
 
-    def _recovered(self, ref: Ref, message: Message, version: str) -> MessageState:
+    def _mend(
+        self, wrong: Sequence[tuple[MessageState | None, MessageState]], seen: Sequence[Sighting]
+    ) -> None:
+        """Save and deliver the states whose messages are still as they were seen."""
+        tables = self.tables
+        versions = {change.ref: change.version for change in sightings.confirmed(tables, seen)}
+        pairs = [
+            (old, due.model_copy(update={"version": max(due.version, versions[due.ref])}))
+            for old, due in wrong
+            if due.ref in versions
+        ]
+        for some in chunked(pairs, _PAGE):
+            statements.execute(states.saving(tables.deliveries, *pair) for pair in some)
+            deliver_to_all_pages(tables, states.refresh(tables, [due.ref for _, due in some]))
+
+    def _recovered(self, ref: Ref, message: Message, now: int) -> MessageState:
         """It has no record, so its own time has to say when it was written."""
-        now, sent = seconds_in(version) + 1, datetime.fromisoformat(message.stamp).timestamp()
-        state = rules.advance(None, MessageChange(ref, message, version, now))
+        sent = datetime.fromisoformat(message.stamp).timestamp()
+        state = rules.advance(None, MessageChange(ref, message, version_at(now), now))
         return state.model_copy(
             update={
                 "first_version": version_at(min(now, int(sent)), "9" * 40),
@@ -190,9 +206,8 @@ class _Audit:
             deliver_to_all_pages(self.tables, states.refresh(self.tables, refs))
 
 
-def _edited(stored: MessageState, message: Message | None, version: str, at: int) -> MessageState:
-    lost_record = {"version": max(stored.version, version), "edited_at": at}
-    return rules.showing(stored.model_copy(update=lost_record), message)
+def _edited(stored: MessageState, message: Message | None, at: int) -> MessageState:
+    return rules.showing(stored.model_copy(update={"edited_at": at}), message)
 
 
 def _problem(stored: MessageState | None, due: MessageState) -> str:

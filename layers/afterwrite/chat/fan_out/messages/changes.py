@@ -1,5 +1,6 @@
 """Read a record of the Chats stream as a change to a message, a member or a config."""
 
+import time
 from dataclasses import dataclass
 
 from afterwrite.chat.items import CONFIG, MESSAGE, Joined, Message, Ref, member_name
@@ -14,6 +15,15 @@ class MessageChange:
     version: str
     written_at: int
     is_insert: bool = False
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What a read, and not a record, says of a message. It was so by the end of `second`."""
+
+    ref: Ref
+    message: Message | None
+    second: int
 
 
 @dataclass(frozen=True)
@@ -42,7 +52,7 @@ class ViewChange:
     version: str
 
 
-ChatChange = MessageChange | ConfigChange | MemberChange | ViewChange
+ChatChange = MessageChange | Sighting | ConfigChange | MemberChange | ViewChange
 _SHOWN_OF_CONFIG = ("type", "name", "earlierNames")
 _SHOWN_OF_MEMBER = ("admin",)
 
@@ -70,9 +80,11 @@ def read_change(change: Change) -> ChatChange | None:
     return ConfigChange(chat_id, change.version, removed)
 
 
-def _message_change(change: Change) -> MessageChange:
-    def showing(message: Message | None) -> MessageChange:
+def _message_change(change: Change) -> MessageChange | Sighting:
+    def showing(message: Message | None) -> MessageChange | Sighting:
         ref = Ref.of(change.keys)
+        if change.is_stand_in:
+            return Sighting(ref, message, int(time.time()))
         return MessageChange(ref, message, change.version, change.written_at, change.is_insert)
 
     change.require_images(old=False)
