@@ -65,6 +65,27 @@ def test_a_slow_first_message_does_not_take_the_thread_from_a_later_one(world):
     assert listed("bo") == [("second words", 2)]
 
 
+def test_a_copy_that_a_slow_worker_dies_moving_is_not_lost(world):
+    def die_after_the_pointer(call, answer):
+        is_pointer = "movedTo" in str(call.request)
+        return faults.death_after(call, answer) if is_pointer else answer(call)
+
+    say("g", "ada", "first words")
+    send = worker(world)
+    with held(world, send, having="InboxTable"):
+        send()
+        world.wait(1)
+        say("g", "ada", "second words")
+        worker(world)()
+        inbox("bo").mark_read("g")
+        world.intercept = die_after_the_pointer
+    world.intercept = None
+    assert shown("bo") == ["second words"]
+    send()
+    world.settle()
+    assert (shown("bo"), listed("bo")) == (["second words", "first words"], [("first words", 1)])
+
+
 def test_a_slow_worker_does_not_replace_the_recipients_that_another_chose(world):
     block("bo", "ada")
     key = say("g", "ada", "first words")

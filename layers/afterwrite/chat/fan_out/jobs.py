@@ -48,7 +48,7 @@ class Deliver(_MessagesJob):
 
 
 class DeliverToOne(_MessagesJob):
-    """Deliver the messages to one user whose thread could not be written with the others."""
+    """Deliver the messages to one user whose thread failed, or may have been left half written."""
 
     kind: Literal["deliverToOne"] = "deliverToOne"
     user: str

@@ -10,7 +10,7 @@ from afterwrite.chat.fan_out.delivery import announcing, writer
 from afterwrite.chat.fan_out.delivery.copies import Copy, Progress
 from afterwrite.chat.fan_out.delivery.writer import ThreadWork
 from afterwrite.chat.fan_out.effort import Budget
-from afterwrite.chat.fan_out.jobs import DeliverToOne, bookmark_for
+from afterwrite.chat.fan_out.jobs import bookmark_for
 from afterwrite.chat.fan_out.messages import states
 from afterwrite.chat.fan_out.messages.rules import MessageState
 from afterwrite.chat.fan_out.reads import Reads
@@ -53,10 +53,7 @@ def deliver(reads: Reads, deliveries: Sequence[Delivery], budget: Budget) -> lis
     tables = reads.tables
     for work in _slices(tables, deliveries, budget):
         for each, _ in _write(reads, work, deliveries):
-            its = [d for d in deliveries if any(c.state.ref == d.state.ref for c in each.copies)]
-            keys_due, page = tuple(d.state.key for d in its), its[0].page.number
-            job = DeliverToOne(chat_id=each.chat_id, keys=keys_due, page=page, user=each.user)
-            tables.jobs.send([job])
+            tables.jobs.send([each.as_job()])
     announcing.announce(reads, [(d.state, d.page) for d in deliveries if not d.delivered])
     marked = statements.execute(
         states.marking_delivered(tables.deliveries, each.state)
@@ -90,7 +87,7 @@ def work_for(deliveries: Iterable[Delivery]) -> list[ThreadWork]:
         progress = Progress.ARRIVED if each.delivered else each.progress
         for user in each.page.recipients if state.home else ():
             if (user, state.chat_id) not in work:
-                work[user, state.chat_id] = ThreadWork(user, state.chat_id)
+                work[user, state.chat_id] = ThreadWork(user, state.chat_id, each.page.number)
             work[user, state.chat_id].copies.append(Copy(state, user, progress))
     return list(work.values())
 

@@ -11,10 +11,13 @@ from functools import cached_property
 
 from afterwrite.chat.fan_out.delivery import threads
 from afterwrite.chat.fan_out.delivery.copies import Copy, Progress
+from afterwrite.chat.fan_out.jobs import DeliverToOne
 from afterwrite.chat.fan_out.reads import Reads
 from afterwrite.chat.inbox import frames, positions, rows
 from afterwrite.chat.inbox.reading import Inbox
 from afterwrite.chat.items import sortable_second
+from afterwrite.chat.tables import ChatTables
+from afterwrite.chat.timeouts import AFTER_ANY_FUNCTION
 from afterwrite.core import statements
 from afterwrite.core.batching import in_parallel, until_done
 from afterwrite.core.items import Item, by_place
@@ -30,6 +33,7 @@ class ThreadWork:
 
     user: str
     chat_id: str
+    page: int = 0  # of the recipients, where this user is
     copies: list[Copy] = field(default_factory=list)
     thread: Item = field(default_factory=dict)
     stored: dict[str, Item | None] = field(default_factory=dict)
@@ -38,6 +42,10 @@ class ThreadWork:
     @cached_property
     def key(self) -> Item:
         return rows.thread_key(self.user, self.chat_id)
+
+    def as_job(self) -> DeliverToOne:
+        keys = tuple(copy.state.key for copy in self.copies)
+        return DeliverToOne(chat_id=self.chat_id, keys=keys, page=self.page, user=self.user)
 
     def live_copies(self) -> dict[str, Item | None]:
         """The copies as they now stand, by message key. None for one that does not show."""
@@ -61,6 +69,8 @@ def write(reads: Reads, work: Sequence[ThreadWork]) -> None:
         read_threads(reads, pending)
         reads.forget(inbox, (each.key for each in pending))
         if not (is_unseen and pending is work and _write_at_once(inbox, pending)):
+            read_copies(inbox, pending)
+            _find_missed(reads.tables, pending)
             _write_copies(inbox, pending)
             _write_threads(inbox, [each for each in pending if not each.was_refused])
         refused = [each for each in pending if each.was_refused]
@@ -98,9 +108,6 @@ def read_copies(inbox: Table, work: Iterable[ThreadWork]) -> None:
 
 
 def _write_copies(inbox: Table, work: Sequence[ThreadWork]) -> None:
-    read_copies(inbox, work)
-    for each in work:
-        _note_missed(each)
     pending = [(each, copy) for each in work for copy in each.copies]
     while pending:
         now = time.time()
@@ -167,6 +174,18 @@ def _record(writes: Sequence[tuple[ThreadWork, Copy, Item]], applied: Sequence[b
             each.stored[item["SK"]] = {n: value for n, value in item.items() if value is not None}
             copy.was_missed &= item["SK"] != copy.state.home
         each.was_refused |= not done
+
+
+def _find_missed(tables: ChatTables, work: Sequence[ThreadWork]) -> None:
+    """Mark the copies that must move, and queue a job that finishes a move if we stop halfway.
+
+    Only this writer knows of the move. Another may mark the message as delivered meanwhile, and
+    then no retry would come back to it.
+    """
+    for each in work:
+        _note_missed(each)
+    moving = [each for each in work if any(copy.was_missed for copy in each.copies)]
+    tables.jobs.send((each.as_job() for each in moving), delay=AFTER_ANY_FUNCTION)
 
 
 def _note_missed(work: ThreadWork) -> None:
