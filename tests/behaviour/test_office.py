@@ -111,6 +111,12 @@ def test_a_new_rent_between_two_due_dates_is_questioned(let):
     assert let.roll("balance", "--on", "2027-02-02") == [("3700",)]
 
 
+def test_a_new_rent_with_a_later_due_day_is_not_said_to_fall_due_on_its_start(let):
+    said = let("add-lease", "ada", "elm", 930, "--starts-on", "2027-01-20", "--due-day", 5).stderr
+    assert "The old rent already covers the days from 2027-01-20" in said
+    assert "A whole new rent" not in said
+
+
 @pytest.mark.parametrize(("start", "is_questioned"), [("2027-03-30", True), ("2027-03-31", False)])
 def test_a_lease_over_another_tenants_is_questioned(let, start, is_questioned):
     let("move-out", "ada", "elm", "--on", "2027-03-31")
@@ -297,6 +303,6 @@ def test_erasing_asks_on_a_terminal_and_leaves_nothing(let):
     let("pay", "ada", "elm", 500)
     assert let.run("erase", "ada", typing="n\n").exit_code == 1
     assert len(let.stored("Tenant")) == 1
-    let("erase", "ada", typing="y\n")
+    assert "1 text, 0 failures." in let("erase", "ada", typing="y\n").stdout
     assert let.roll("tenantId propertyStatus") == [(None, "Available")]
     assert "Ada" not in str([let.world.items(table) for table in ("TenantsTable", "SmsTable")])

@@ -49,6 +49,14 @@ def test_a_sent_text_is_listed_with_its_times_and_message_id(world, sms):
     assert "2027-01-04T12:00:00Z" <= row["queuedAt"] <= row["sentAt"] < "2027-01-04T12:01:00Z"
 
 
+def test_a_tenant_is_found_by_name_and_one_who_does_not_exist_is_refused(world, sms):
+    pay(world, "ada", "bo")
+    TENANTS.put(items.new_tenant("ada", "Ada Obi", "+1 202 555 0143"))
+    assert tenants_in(sms(world, "list", "--tenant", "ada obi")) == ["ada"]
+    with pytest.raises(Refusal, match="There is no tenant cy"):
+        sms(world, "list", "--tenant", "cy")
+
+
 @pytest.mark.parametrize(
     ("options", "tenants"),
     [

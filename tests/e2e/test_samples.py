@@ -43,3 +43,14 @@ def test_the_watch_finds_every_mapping_running(stack):
     mappings = stack.client("lambda").list_event_source_mappings()["EventSourceMappings"]
     found = invoke(stack, "WatchMappings")
     assert found == {"watched": len(mappings), "stopped": {}, "abandonedBatches": 0}
+
+
+def test_a_stream_sample_names_the_command_that_makes_verify_clean_again(stack):
+    def note_after(function):
+        return stack.run("invoke", function, "-e", project.ROOT / f"events/{function}.json").stderr
+
+    assert "verify" not in note_after("WatchMappings")
+    assert "To undo them: afterwrite verify --repair" in note_after("UpdateTenantStatus")
+    stack.run("verify", expect=1)
+    stack.run("verify", "--repair")
+    stack.run("verify")

@@ -118,7 +118,9 @@ def invoke(function: Function, event: EventFile, as_json: AsJson = True) -> None
     warn(result.logs)
     print_json(result.response)
     unfinished = isinstance(result.response, dict) and result.response.get("batchItemFailures")
-    raise typer.Exit(1 if result.failed or unfinished else 0)
+    if result.failed or unfinished:
+        raise typer.Exit(1)
+    _explain_what_verify_will_find(stack, function)
 
 
 @app.command("sam-invoke")
@@ -131,10 +133,24 @@ def invoke_in_docker(
 ) -> None:
     """The same through `sam local invoke`: Lambda's own image, against the local stack."""
     home = Home.default()
-    if function not in connect_local(home).functions:
+    stack = connect_local(home)
+    if function not in stack.functions:
         raise Refusal(f"No function {function} in the local stack.")
     template = lifecycle.template_of(home)
-    raise typer.Exit(sam_invoke.run(Emulator(home), template, function, event, image))
+    if status := sam_invoke.run(Emulator(home), template, function, event, image):
+        raise typer.Exit(status)
+    _explain_what_verify_will_find(stack, function)
+
+
+def _explain_what_verify_will_find(stack: Stack, function: str) -> None:
+    """A stream function acts on the event's records, but `verify` goes by the tables."""
+    sources = (mapping["EventSourceArn"] for mapping in stack.mappings(function))
+    if parts_among(stack.functions) and any(":dynamodb:" in source for source in sources):
+        warn(
+            "If the table does not hold this event's items, as with the samples in events/, "
+            "afterwrite verify reports their effects as differences. "
+            "To undo them: afterwrite verify --repair"
+        )
 
 
 def _describe(stack: Stack, home: Home) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from afterwrite.rentals import erasure, items
 from afterwrite.rentals.amounts import show_amount
 from afterwrite.rentals.overview import Overview, overview_of
 from afterwrite.sms.phones import to_e164
-from afterwrite_cli.output import AsJson, Refusal, done, printable, warn
+from afterwrite_cli.output import AsJson, Refusal, counted, done, printable, warn
 from afterwrite_cli.parts.rentals.importing.erased import aliases_of
 from afterwrite_cli.parts.rentals.office import Office, Tenant, Yes, can_ask, confirm
 from afterwrite_cli.stack import StackName
@@ -37,8 +37,8 @@ def erase(
     bucket = office.stack.settings["FAILURE_BUCKET"]
     erased = erasure.erase(office.rentals, tenant_id, bucket, _aliases(office, overview))
     office.stack.catch_up()
-    counted = ", ".join(f"{number} {what}" for what, number in erased.items())
-    line = f"Erased {counted}." if any(erased.values()) else f"Nothing is stored of {tenant_id}."
+    gone = ", ".join(counted(number, what.removesuffix("s")) for what, number in erased.items())
+    line = f"Erased {gone}." if any(erased.values()) else f"Nothing is stored of {tenant_id}."
     done(line, {"id": tenant_id} | erased, as_json)
 
 

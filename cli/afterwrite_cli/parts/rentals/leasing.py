@@ -91,18 +91,18 @@ def add_lease(
         every=period_typed(every) or (earlier.every if earlier else "month"),
         ends_on=typed_end,
     )
-    doubts = []
-    if view and next_due:  # it is a new rent within the term, and does not undo the term's end
-        term = leases_of(view)[-1]
-        doubts = list(_about_a_new_rent(lease, term, next_due))
-        if typed_end is None:
-            lease = lease.model_copy(update={"ends_on": term.ends_on, "moved_out": term.moved_out})
     if due_day is not None:
         read = partial(read_date, zone=office.policy.time_zone)
         first = read_typed(
             "--due-day", lambda it: first_due_on(it, start, lease.every, read), due_day
         )
         lease = lease.model_copy(update={"first_due_on": None if first == start else first})
+    doubts = []
+    if view and next_due:  # it is a new rent within the term, and does not undo the term's end
+        term = leases_of(view)[-1]
+        doubts = list(_about_a_new_rent(lease, term, next_due))
+        if typed_end is None:
+            lease = lease.model_copy(update={"ends_on": term.ends_on, "moved_out": term.moved_out})
     has_figures = opening_balance is not None or opening_on is not None
     if has_figures and (earlier or from_start):
         why = "The earlier lease's balance goes on" if earlier else "--from-start counts everything"
@@ -189,10 +189,12 @@ def _next_due(office: Office, view: TenancyView, day: date) -> date | None:
 
 def _about_a_new_rent(lease: Lease, term: Lease, next_due: date) -> Iterator[str]:
     if next_due != lease.starts_on:
-        yield (
-            f"the start: their next rent is due on {next_due}. A whole new rent would fall due on "
-            f"{lease.starts_on}, as nothing is pro-rated"
+        outcome = (
+            f"The old rent already covers the days from {lease.starts_on} until then"
+            if lease.first_due_on
+            else f"A whole new rent would fall due on {lease.starts_on}, as nothing is pro-rated"
         )
+        yield f"the start: their next rent is due on {next_due}. {outcome}"
     if term.ends_on and lease.ends_on and lease.ends_on > term.ends_on:
         yield (
             f"the start: {lease.starts_on} is inside their term, which runs to {term.ends_on}. "

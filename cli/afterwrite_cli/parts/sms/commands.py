@@ -9,6 +9,7 @@ import typer
 
 from afterwrite.core.batching import in_parallel
 from afterwrite.core.errors import BadRecord, TryAgain
+from afterwrite.rentals.tables import Rentals
 from afterwrite.sms.outbox import Outbox
 from afterwrite.sms.records import Text
 from afterwrite.sms.settings import Sending
@@ -23,6 +24,7 @@ from afterwrite_cli.output import (
     print_json,
     report,
 )
+from afterwrite_cli.parts.rentals.office import Office
 from afterwrite_cli.parts.sms.selection import Selection, Wanted, row
 from afterwrite_cli.since import moment
 from afterwrite_cli.stack import Stack, StackName, connect
@@ -31,7 +33,10 @@ app = typer.Typer(help="Texts, and what became of each.", no_args_is_help=True)
 
 TextIds = Annotated[list[str] | None, typer.Argument(metavar="[ID]...", callback=nonblank)]
 WithStatus = Annotated[Wanted | None, typer.Option("--status", case_sensitive=False)]
-OfTenant = Annotated[str | None, typer.Option("--tenant", metavar="ID", callback=nonblank)]
+OfTenant = Annotated[
+    str | None,
+    typer.Option("--tenant", metavar="TENANT", callback=nonblank, help="An id or a name."),
+]
 _WHEN = "A date or moment in TimeZone, or a time ago such as 2h or 3d."
 Since = Annotated[str | None, typer.Option("--since", metavar="WHEN", help=_WHEN)]
 Until = Annotated[str | None, typer.Option("--until", metavar="WHEN", help="Before this.")]
@@ -118,6 +123,8 @@ def _selection(
     stack: Stack, status: Wanted | None, tenant: str | None, since: str | None, until: str | None
 ) -> Selection:
     read = partial(moment, zone=Sending.load(stack.settings).time_zone)
+    if tenant:
+        tenant = Office(stack, Rentals.load(stack.settings)).id_of("tenant", tenant)
     return Selection(status, tenant, read("--since", since), read("--until", until))
 
 
