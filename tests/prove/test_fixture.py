@@ -207,9 +207,10 @@ def test_the_manuals_example_passes_for_the_right_counter_only(deploy):  # noqa:
     example = {}
     exec(manual.split("```python")[1].split("```")[0], example)
     template = Path(__file__).parent / "handlers/template.yaml"
-    example["test_an_order_counts_once"](lambda: deploy(template, {"Handler": "counter.right"}))
+    test = example["test_an_order_counts_once"]
+    test(lambda parameters: deploy(template, parameters))
     with pytest.raises(AssertionError):
-        example["test_an_order_counts_once"](lambda: deploy(template, {"Handler": "counter.wrong"}))
+        test(lambda parameters: deploy(template, parameters | {"Handler": "counter.wrong"}))
 
 
 def test_a_reply_has_its_times_as_botocore_parses_them(world):
