@@ -206,3 +206,16 @@ def test_a_dry_run_sees_its_own_filings_and_writes_nothing(engine, world):
 
     assert engine.derive(step, is_dry=True) == {"ann": {"score": 1}, "red": {"score": 1}}
     assert (world.items("LedgerTable"), scores()) == ([], [None, None])
+
+
+def test_a_change_that_leaves_the_checksum_and_the_outcome_as_they_were_is_kept_whole(engine):
+    def change(**values):
+        versions = {key: value and Version(version_at(1), value) for key, value in values.items()}
+        filings = [Filing(Group("team", "red"), *each) for each in versions.items()]
+        engine.derive(lambda run: run.file(filings, recount=True))
+
+    change(a=1)
+    change(b=2)
+    change(a=None, b=None, c=3)  # revisions 1 and 2 give way to revision 3
+    change(d=4)
+    assert scores() == [None, 7]

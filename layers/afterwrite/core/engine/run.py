@@ -187,7 +187,7 @@ class Run(View):
         if not head.checksum and (not before.revision or changed) and outcome.patch is None:
             if before.revision:  # its last fact was erased
                 self.store.put(head_key(group), None)
-        elif results or head._replace(revision=before.revision) != before:
+        elif changed or results or head._replace(revision=before.revision) != before:
             self._put_head(group, head)
         return results
 
