@@ -34,7 +34,7 @@ def texts_due(
 ) -> list[Due]:
     """The texts for today. After missed runs, that is the latest of each kind and due date."""
     latest = {
-        due.due_on: due
+        (due.due_on, due.amount is None): due  # a Lease's debt may fall on the paid-until date
         for due in _reminders(standing, today, today, policy)
         if due.text_on <= today
     }
@@ -69,10 +69,7 @@ def next_look(standing: Standing, today: date, policy: Policy) -> date | None:
 def missed_dates(standing: Standing, today: date) -> list[date]:
     """The due dates through today that are not paid in full, oldest first."""
     dates = [cover.paid_until] if (cover := _running_cover(standing)) else []
-    if standing.tenancy.terms:
-        debts = unpaid(standing.tenancy, today)
-        dates += [debt.on for debt in takewhile(lambda debt: debt.on <= today, debts)]
-    return sorted(day for day in dates if day <= today)
+    return sorted(day for day in dates + _unpaid_dates(standing.tenancy, today) if day <= today)
 
 
 def overdue_since(standing: Standing, today: date) -> date | None:
@@ -171,20 +168,26 @@ def _days_to_pay(
 def _overdue(
     standing: Standing, today: date, policy: Policy, deferral: Deferral | None
 ) -> list[Due]:
-    """One text at most, which names the whole balance."""
+    """At most one text for a Lease, which names its whole balance, and one for payments alone."""
     tenancy = standing.tenancy
-    reasons = [
-        (text_on, due_on)
-        for due_on in missed_dates(standing, today)
-        for text_on in _ours((due_on + timedelta(days=n) for n in policy.overdue_days), policy)
-        if text_on <= today and _days_missed(text_on, today, deferral) <= _MOST_DAYS_MISSED
-    ]
-    if not reasons:
-        return []
-    text_on, due_on = max(reasons, key=lambda reason: reason[0])  # of equals, the oldest debt
-    balance = balance_of(tenancy, today) if tenancy.terms else None
-    owed = balance if balance and balance > 0 else None
-    return [Due("overdue", tenancy.property_id, due_on, text_on, owed, owed)]
+
+    def latest(due_dates: Iterable[date], owed: Decimal | None) -> list[Due]:
+        texts = [
+            Due("overdue", tenancy.property_id, due_on, text_on, owed, owed)
+            for due_on in due_dates
+            for text_on in _ours((due_on + timedelta(days=n) for n in policy.overdue_days), policy)
+            if text_on <= today and _days_missed(text_on, today, deferral) <= _MOST_DAYS_MISSED
+        ]
+        return [max(texts, key=lambda due: due.text_on)] if texts else []  # of equals, the oldest
+
+    cover, unpaid_dates = _running_cover(standing), _unpaid_dates(tenancy, today)
+    by_lease = latest(unpaid_dates, balance_of(tenancy, today)) if unpaid_dates else []
+    return by_lease + latest([cover.paid_until] if cover else [], None)
+
+
+def _unpaid_dates(tenancy: Tenancy, today: date) -> list[date]:
+    debts = unpaid(tenancy, today) if tenancy.terms else ()
+    return [debt.on for debt in takewhile(lambda debt: debt.on <= today, debts)]
 
 
 def _days_missed(text_on: date, today: date, deferral: Deferral | None) -> int:

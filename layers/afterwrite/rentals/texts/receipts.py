@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from afterwrite.core.engine.run import Run
 from afterwrite.core.items import digest
-from afterwrite.rentals.ledger.looking import tenant_in
+from afterwrite.rentals.ledger.looking import homes_of, tenant_in
 from afterwrite.rentals.rules.filed import Filed
 from afterwrite.rentals.rules.schedule import earns_receipt
 from afterwrite.rentals.rules.tenant import standings_of
-from afterwrite.rentals.statuses.layout import property_group, tenant_group
+from afterwrite.rentals.statuses.layout import property_group, tenant_group, tenants_fact
+from afterwrite.rentals.statuses.properties import steps_in
 from afterwrite.rentals.tables import Rentals
 from afterwrite.rentals.texts.wording import Writer
 from afterwrite.sms.records import Text
@@ -30,10 +31,10 @@ def receipts_for(
 ) -> Iterator[Text]:
     """A text for each of these payments that earns one, as of `earned_on` or else today."""
     for each in filed:
-        payment = None if each.imported or each.unreadable or not each.ours else each.paid
+        payment = None if each.imported or each.unreadable else each.paid
         if payment is None or not earns_receipt(payment, earned_on or today):
             continue
-        if receipt := receipt_of(rentals, run, each, today):
+        if _is_ours(rentals, run, each) and (receipt := receipt_of(rentals, run, each, today)):
             # A receipt that states no balance can be checked from its own payment.
             place = {"paymentKey": each.sort_key, "propertyId": payment.property_id}
             context = place if receipt.wording == "receipt" else {}
@@ -67,6 +68,18 @@ def receipt_of(rentals: Rentals, run: Run, filed: Filed, today: date) -> Receipt
     if is_in_doubt or not tenancy.is_in_balance(payment):
         return simple("plainReceipt", payment.paid_on)
     return Receipt(writer.lease_receipt(payment, tenancy, home, today), "leaseReceipt")
+
+
+def _is_ours(rentals: Rentals, run: Run, filed: Filed) -> bool:
+    """Whether it was inserted after the adoption, here or at a property from which it was moved."""
+    if filed.ours:
+        return True
+    key = tenants_fact(filed.tenant_id, filed.sort_key)
+    places = [(home, key) for home in homes_of(run, filed.tenant_id)]
+    run.load((home for home, _ in places), places)
+    facts = (fact for place in places if (fact := run.fact(*place)).versions)
+    steps = (step for fact in facts for step in steps_in(fact, rentals.policy))
+    return any(step.filed and step.filed.ours for step in steps)
 
 
 def days_ahead(today: date, rentals: Rentals) -> dict[str, int]:
