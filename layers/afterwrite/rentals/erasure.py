@@ -10,8 +10,9 @@ from afterwrite.core.engine.run import Run
 from afterwrite.core.erasure import scrub_failures
 from afterwrite.core.items import Item, key_in
 from afterwrite.rentals.items import TENANT
-from afterwrite.rentals.ledger import erasure, filing, upgrade
+from afterwrite.rentals.ledger import adoption, erasure, filing, upgrade
 from afterwrite.rentals.statuses.layout import erasure_key, tenant_group, tenant_prefix
+from afterwrite.rentals.statuses.records import has_sound_keys
 from afterwrite.rentals.tables import Rentals
 
 _LONGEST_ERASURE_SECONDS = 900
@@ -24,6 +25,7 @@ def erase(
 
     `aliases` are other ids by which a sheet could know the tenant. Each gets a marker too.
     """
+    _file_their_items(rentals, tenant_id)
     _mark(rentals, aliases, 1)
     # For now the marker lies ahead, so that the records of our own deletions are void as well.
     _mark(rentals, [tenant_id], _LONGEST_ERASURE_SECONDS)
@@ -55,6 +57,17 @@ def is_erased(rentals: Rentals, change: Change) -> bool:
     return marker is not None and change.version < marker["version"]
 
 
+def _file_their_items(rentals: Rentals, tenant_id: str) -> None:
+    """The stream may be behind, and what is not filed now could leave no trace of their stay."""
+
+    def file(run: Run) -> None:
+        now, items = run.now, filing.items_of(rentals, tenant_id)
+        filing.file(rentals, run, rentals.source.found(filter(has_sound_keys, items), now))
+
+    adoption.file_old_items(rentals)
+    rentals.engine(rentals.policy.today()).derive(file)
+
+
 def _mark(rentals: Rentals, ids: Iterable[str], seconds_ahead: int) -> None:
     """Void every record from before that many seconds ahead, by DynamoDB's clock."""
     for key in map(erasure_key, ids):
@@ -79,7 +92,7 @@ def _leave_the_ledger(rentals: Rentals, tenant_id: str) -> None:
     def forget(run: Run) -> None:
         named = sorted(filter(None, homes))
         filing.file(rentals, run, (), named)
-        erasure.forget(run, tenant_id, named, rentals.policy.today())
+        erasure.forget(rentals, run, tenant_id, named)
         run.file((), sorted(others), recount=True)
 
     rentals.engine(rentals.policy.today()).derive(forget)

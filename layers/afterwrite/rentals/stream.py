@@ -97,7 +97,7 @@ def _sweep_if_void(rentals: Rentals, run: Run, work: Work) -> bool:
     was_filed = any(run.fact(each.group, each.key).versions for each in work.filings)
     if was_filed or run.head(work.group).revision:
         homes = (each.group for each in work.filings if each.group.kind == "property")
-        erasure.forget(run, work.group.id, homes, rentals.policy.today())
+        erasure.forget(rentals, run, work.group.id, homes)
     return True
 
 

@@ -18,9 +18,9 @@ from afterwrite.core.items import Item, by_place, compose_key, place_of
 from afterwrite.core.table import Table
 from afterwrite.rentals.items import RECENT_DAYS, TENANT, is_set, notify_on_of, tenant_key
 from afterwrite.rentals.rules import month_before
+from afterwrite.rentals.rules.conclusions import Noted
 from afterwrite.rentals.rules.edits import Edit, Opening
 from afterwrite.rentals.rules.filed import Arrival, Entry
-from afterwrite.rentals.rules.replay import Noted
 from afterwrite.rentals.settings import Policy
 from afterwrite.rentals.statuses import layout, records
 from afterwrite.rentals.statuses.layout import pack

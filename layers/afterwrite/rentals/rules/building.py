@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from itertools import takewhile
 
 from afterwrite.rentals.items import Lease, Payment, period_length
 from afterwrite.rentals.rules.filed import Filed
-from afterwrite.rentals.rules.tenancy import Cover, Dated, Debt, MoveOut, Tenancy, Term
+from afterwrite.rentals.rules.occupancy import is_past_grace
+from afterwrite.rentals.rules.tenancy import Cover, Dated, Debt, Ending, MoveOut, Tenancy, Term
 from afterwrite.rentals.settings import Policy
 
 # An app may write the statuses itself just after a payment, and get them wrong.
@@ -25,6 +26,47 @@ def tenancies_of(filed: Iterable[Filed], policy: Policy) -> list[Tenancy]:
         rebuilt(Tenancy(tenant_id=tenant_id, property_id=property_id), its_own, policy)
         for (tenant_id, property_id), its_own in sorted(grouped.items())
     ]
+
+
+def advanced(
+    tenancy: Tenancy,
+    at: int,
+    written: Sequence[Filed],
+    everything: Iterable[Filed] | None,
+    policy: Policy,
+) -> Tenancy:
+    """The tenancy after one second's writes.
+
+    `written` leaves out edits of payments that already counted. `everything` is needed unless the
+    writes are all of new payments.
+    """
+    past, day = tenancy.past, policy.day_of(at)
+    changes: dict[str, object] = {"last_at": at}
+    yesterday = day - timedelta(days=1)  # on its first day, a lapse can still be undone
+    had_lapsed = policy.day_of(past.last_at) < day and is_past_grace(tenancy, yesterday, policy)
+    if had_lapsed and not tenancy.standing_ending:
+        changes["ending"] = Ending(reason="lapsed", at=policy.start_of(day))
+    has_paid = any(each.paid or (each.lease and each.lease.rent is not None) for each in written)
+    if has_paid and past.first_at in (None, at):
+        ends = [past.first_until, *(each.paid.expires_on for each in written if each.paid)]
+        changes |= {"first_at": at, "first_until": max(filter(None, ends), default=None)}
+    was_fresh = tenancy.cover and tenancy.cover.has_fresh
+    if everything is None:
+        tenancy = with_payments(tenancy, written, policy)
+    else:
+        tenancy = rebuilt(tenancy, everything, policy)
+    if (was_fresh or (tenancy.cover and tenancy.cover.has_fresh)) and has_stale_payment(written):
+        changes["lived_there"] = True
+    return tenancy.model_copy(update={"past": past.model_copy(update=changes)})
+
+
+def has_stale_payment(written: Iterable[Filed]) -> bool:
+    return any(each.paid and each.stale and not each.paid.deposit for each in written)
+
+
+def is_new_payment(filed: Filed | None) -> bool:
+    """For the first version of an item: whether adding it is all that it takes."""
+    return bool(filed and filed.payment and not filed.unreadable)
 
 
 def rebuilt(tenancy: Tenancy, filed: Iterable[Filed], policy: Policy) -> Tenancy:
@@ -99,12 +141,14 @@ def _terms(leases: Sequence[Lease], move_outs: Sequence[date]) -> tuple[Term, ..
 
 def _money(tenancy: Tenancy, filed: Filed, payment: Payment, policy: Policy) -> dict[str, object]:
     if payment.deposit:
-        times = (tenancy.deposit_at, None if filed.stale else filed.since)
-        return {
+        held: dict[str, object] = {
             "deposit": tenancy.deposit + payment.amount,
             "deposit_on": max(payment.paid_on, tenancy.deposit_on or date.min),
-            "deposit_at": max((at for at in times if at is not None), default=None),
         }
+        if not filed.stale:
+            held["first_deposit_on"] = min(payment.paid_on, tenancy.first_deposit_on or date.max)
+            held["deposit_at"] = max(filed.since, tenancy.deposit_at or 0)
+        return held
     if tenancy.is_under_lease(payment):
         return {
             "last_paid_on": max(payment.paid_on, tenancy.last_paid_on or date.min),
@@ -112,8 +156,10 @@ def _money(tenancy: Tenancy, filed: Filed, payment: Payment, policy: Policy) -> 
         }
     if payment.expires_on is None:
         return {"awaits_lease": True}
-    cover = _cover_of(filed, payment.paid_on, payment.expires_on, policy)
-    return {"cover": _joined(tenancy.cover or cover, cover)}
+    made_on, out = max(payment.paid_on, policy.day_of(filed.since)), tenancy.move_out
+    cover = _cover_of(filed, payment.paid_on, payment.expires_on, made_on)
+    came_back = out and cover.renewed_at > out.at and made_on > out.on
+    return {"cover": _joined(tenancy.cover or cover, cover), "move_out": None if came_back else out}
 
 
 def _listed(tenancy: Tenancy, filed: Filed, payment: Payment) -> dict[str, object]:
@@ -141,16 +187,13 @@ def _listed(tenancy: Tenancy, filed: Filed, payment: Payment) -> dict[str, objec
     }
 
 
-def _cover_of(filed: Filed, paid_on: date, expires_on: date, policy: Policy) -> Cover:
-    made_on = max(paid_on, policy.day_of(filed.since))
-    renews = expires_on > made_on
+def _cover_of(filed: Filed, paid_on: date, expires_on: date, made_on: date) -> Cover:
     return Cover(
         paid_until=expires_on,
         set_on=paid_on,
         first_paid_on=paid_on,
         last_paid_on=paid_on if expires_on > paid_on else date.min,
-        renewed_at=filed.since if renews else 0,
-        renewed_on=made_on if renews else date.min,
+        renewed_at=filed.since if expires_on > made_on else 0,
         has_fresh=not filed.stale,
     )
 
@@ -163,6 +206,5 @@ def _joined(one: Cover, other: Cover) -> Cover:
         first_paid_on=min(one.first_paid_on, other.first_paid_on),
         last_paid_on=max(one.last_paid_on, other.last_paid_on),
         renewed_at=max(one.renewed_at, other.renewed_at),
-        renewed_on=max(one.renewed_on, other.renewed_on),
         has_fresh=one.has_fresh or other.has_fresh,
     )

@@ -1,6 +1,6 @@
 """What the app has said of a status: each edit, and what was found before the first."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from typing import Literal
 
@@ -19,6 +19,7 @@ class Edit(Model):
         "status",  # it changed the status
         "notifyOn",  # it changed only that
         "resume",  # it changed only resumedAt
+        "remove",  # it deleted an item that we had yet to stamp; the rest is what that held
         "first",  # not a write: the status when the stack first saw the item
         "kept",  # not a write: a conclusion whose reasons are no longer filed
     ]
@@ -26,7 +27,8 @@ class Edit(Model):
     is_taken: bool  # Active, or NotAvailable
     stamp: int = 0  # ours, on the item that it changed
     is_found: bool = False  # its item showed it, and no record had
-    seen_at: int = 0  # for `first`, which is judged as of the adoption and seen later
+    # For `first`, which is judged as of the adoption and seen later, and a `kept` that rests on it:
+    seen_at: int = 0
     notify_on: date | None = None
     notify_on_problem: str | None = None
 
@@ -53,14 +55,14 @@ class Opening(Model):
 def edits_in_force(opening: Opening, recorded: Iterable[Edit], policy: Policy) -> list[Edit]:
     """The opening's edits, and those of `recorded`, which are in order, that add to them."""
     recorded = list(recorded)
+    first = _first(opening, recorded, policy)
+    recorded = [edit for edit in recorded if edit.how != "remove"]
     explained = {edit.mark for edit in recorded if edit.how != "resume" and not edit.is_found}
     edits = [edit for edit in recorded if not (edit.is_found and edit.mark in explained)]
     if opening.is_upgrade:
         return [*opening.edits, *(edit for edit in edits if edit.at > opening.at)]
-    # The opening's time is up to a second early.
-    if not opening.edits or any(e.how == "insert" and e.at <= opening.at + 1 for e in edits):
-        return edits
-    (first,) = opening.edits
+    if first is None:
+        return [edit for edit in edits if not edit.seen_at]
     edits = [edit for edit in edits if policy.is_ours(edit.at)]
     earliest = next((edit for edit in edits if edit.changes_status), None)
     if earliest and not earliest.stamp:  # the stack may have first looked after this edit
@@ -69,11 +71,33 @@ def edits_in_force(opening: Opening, recorded: Iterable[Edit], policy: Policy) -
     return [first, *edits]
 
 
+def _first(opening: Opening, recorded: Sequence[Edit], policy: Policy) -> Edit | None:
+    """The item as the stack first knew it, unless a record tells how it began."""
+    # The opening's time is up to a second early.
+    early = (edit for edit in recorded if edit.at <= opening.at + 1)
+    change = next((edit for edit in early if edit.how in ("insert", "remove")), None)
+    if change is None:
+        return next(iter(opening.edits), None)
+    if change.how == "insert" or policy.adopted_at is None or not policy.is_ours(change.at):
+        return None
+    as_of = {"at": int(policy.adopted_at.timestamp()), "seen_at": opening.at}
+    return change.model_copy(update=as_of | {"how": "first"})
+
+
 def is_called_active(edits: Sequence[Edit], at: int) -> bool:
     """Whether the app had a tenant Active then. With no notifyOn, we mend that within a day."""
-    said = [edit for edit in edits if edit.at <= at or edit.how == "first"]
-    last = next((edit for edit in reversed(said) if edit.how != "resume"), None)
-    return bool(last and last.is_taken and (last.notify_on or at - last.at <= A_DAY))
+    said = [e for e in edits if e.how != "resume" and (e.at <= at or e.how == "first")]
+    status = next((edit for edit in reversed(said) if edit.how != "notifyOn"), None)
+    return bool(status and status.is_taken and (said[-1].notify_on or at - status.at <= A_DAY))
+
+
+def without_our_notify_on(edits: Iterable[Edit], first_item_at: int | None) -> Iterator[Edit]:
+    """From a tenant's first payment or Lease on, the notifyOn that an edit shows is ours."""
+    for edit in edits:
+        if first_item_at is None or edit.at <= first_item_at or edit.how == "first":
+            yield edit
+        elif edit.how != "notifyOn":
+            yield edit.model_copy(update={"notify_on": None})
 
 
 def own_notify_on(edits: Sequence[Edit], first_item_at: int | None, policy: Policy) -> Edit | None:

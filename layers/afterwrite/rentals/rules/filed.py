@@ -79,8 +79,7 @@ def steps_of(
             elif version.found and not steps:
                 at = _presumed_time(entry, version.at, policy)
             filed = _following(earlier, blank, entry, arrival, version, at, policy)
-        # An item that comes back is new, but its dates were no older when it was first written.
-        earlier = filed or (earlier and earlier.model_copy(update={"counts": False}))
+        earlier = filed
         steps.append(Step(max(at, steps[-1].at if steps else 0), tenant_id, sort_key, filed))
     return steps
 

@@ -25,7 +25,7 @@ class Span(NamedTuple):
     reaches: date
     tenant_id: str
     is_by_lease: bool = False
-    arrives_on: date = date.min  # at once, unless it has a Lease and nothing is paid toward it
+    arrives_on: date = date.min  # at once, unless it has a Lease and nothing is paid
 
 
 def span_of(tenancy: Tenancy) -> Span | None:
@@ -33,13 +33,13 @@ def span_of(tenancy: Tenancy) -> Span | None:
     cover = None if is_history(tenancy) else tenancy.cover
     if terms := uncancelled(tenancy):
         begins = min(terms[0].starts_on, cover.first_paid_on if cover else date.max)
-        arrives_on = date.min if tenancy.last_paid_on or tenancy.deposit_on else begins
+        arrives_on = date.min if cover or tenancy.last_paid_on or tenancy.deposit_on else begins
         return Span(begins, last_day_of(terms[-1]), tenancy.tenant_id, True, arrives_on)
     last_day = leaves_on(tenancy) or date.max
     if cover:
         return Span(cover.first_paid_on, min(cover.paid_until, last_day), tenancy.tenant_id)
-    if tenancy.deposit_on and tenancy.deposit_at is not None and not tenancy.cover:
-        return Span(tenancy.deposit_on, last_day, tenancy.tenant_id)
+    if tenancy.first_deposit_on and not tenancy.cover:
+        return Span(tenancy.first_deposit_on, last_day, tenancy.tenant_id)
     return None
 
 

@@ -73,17 +73,18 @@ def turning_days(tenancy: Tenancy, policy: Policy) -> set[date]:
 
 
 def leaves_on(tenancy: Tenancy) -> date | None:
-    """For payments alone: the day of a move-out, unless a payment since has undone it."""
-    move_out, cover = tenancy.move_out, tenancy.cover
-    if move_out is None:
-        return None
-    came_back = cover and cover.renewed_at > move_out.at and cover.renewed_on > move_out.on
-    return None if came_back else move_out.on
+    """For payments alone: the day of a move-out."""
+    return tenancy.move_out.on if tenancy.move_out else None
 
 
 def is_history(tenancy: Tenancy) -> bool:
     """Whether all its payments were stale when they came, and the tenant no longer lived there."""
     return bool(tenancy.cover and not tenancy.cover.has_fresh and not tenancy.past.lived_there)
+
+
+def is_over(tenancy: Tenancy, today: date) -> bool:
+    """Whether the period that its payments alone paid for has ended."""
+    return tenancy.cover is not None and tenancy.cover.paid_until < today
 
 
 def is_past_grace(tenancy: Tenancy, today: date, policy: Policy) -> bool:

@@ -13,10 +13,16 @@ from itertools import groupby, zip_longest
 
 from afterwrite.rentals.items import RECENT_DAYS
 from afterwrite.rentals.rules import month_before
-from afterwrite.rentals.rules.building import rebuilt, with_payments
+from afterwrite.rentals.rules.building import (
+    advanced,
+    has_stale_payment,
+    is_new_payment,
+    with_payments,
+)
+from afterwrite.rentals.rules.conclusions import ErasedHolder, Kept, Noted
 from afterwrite.rentals.rules.edits import A_DAY, Edit, is_called_active
 from afterwrite.rentals.rules.filed import Filed, Step
-from afterwrite.rentals.rules.occupancy import Standing, is_history, is_past_grace, standing_of
+from afterwrite.rentals.rules.occupancy import Standing, is_history, is_over, standing_of
 from afterwrite.rentals.rules.tenancy import Ending, Tenancy
 from afterwrite.rentals.settings import Policy
 
@@ -26,70 +32,31 @@ _ADDED, _FREED, _ITEMS, _TAKEN, _NOTED = range(5)
 _Event = tuple[int, int, Callable[[], None]]
 
 
-class Noted(Ending):
-    """A conclusion that is filed, as it must outlive its reasons: a change of GraceDays, say."""
-
-    tenant_id: str
-    paid_until: date | None = None  # if given, it applies only if the tenancy was paid until then
-
-
-def advanced(
-    tenancy: Tenancy,
-    at: int,
-    written: Sequence[Filed],
-    everything: Iterable[Filed] | None,
-    policy: Policy,
-) -> Tenancy:
-    """The tenancy after one second's writes.
-
-    `written` leaves out edits of payments that already counted. `everything` is needed unless the
-    writes are all of new payments.
-    """
-    past, day = tenancy.past, policy.day_of(at)
-    changes: dict[str, object] = {"last_at": at}
-    is_a_later_day = policy.day_of(past.last_at) < day
-    if is_a_later_day and is_past_grace(tenancy, day, policy) and not tenancy.standing_ending:
-        changes["ending"] = Ending(reason="lapsed", at=policy.start_of(day))
-    has_paid = any(each.paid or (each.lease and each.lease.rent is not None) for each in written)
-    if has_paid and past.first_at in (None, at):
-        ends = [past.first_until, *(each.paid.expires_on for each in written if each.paid)]
-        changes |= {"first_at": at, "first_until": max(filter(None, ends), default=None)}
-    if everything is None:
-        tenancy = with_payments(tenancy, written, policy)
-    else:
-        tenancy = rebuilt(tenancy, everything, policy)
-    if tenancy.cover and tenancy.cover.has_fresh and has_stale_payment(written):
-        changes["lived_there"] = True
-    return tenancy.model_copy(update={"past": past.model_copy(update=changes)})
-
-
-def has_stale_payment(written: Iterable[Filed]) -> bool:
-    return any(each.paid and each.stale and not each.paid.deposit for each in written)
-
-
-def is_new_payment(filed: Filed | None) -> bool:
-    """For the first version of an item: whether adding it is all that it takes."""
-    return bool(filed and filed.payment and not filed.unreadable)
-
-
 @dataclass
 class Replay:
     """Call `play`, and then read `tenancies`, `off_market_until` and `judged_until`."""
 
     property_id: str
-    linked: Callable[[Iterable[Tenancy]], list[Tenancy]]  # as `neighbours.linked`, for this one
+    linked: Callable[[Iterable[Tenancy], int], list[Tenancy]]  # `neighbours.linked`, as of a time
     tenants_edits: Mapping[str, Sequence[Edit]]
     policy: Policy
+    erased_holders: list[ErasedHolder]
     tenancies: dict[str, Tenancy] = field(default_factory=dict)
     off_market_until: date | None = None  # date.max while the app keeps it so
     judged_until: int = 0  # a payment up to this time could change what an edit meant
     _items: dict[str, dict[str, Filed]] = field(default_factory=lambda: defaultdict(dict))
+    _versions: dict[str, list[Filed]] = field(default_factory=lambda: defaultdict(list))
     _excused_until: int = -1  # a payment or Lease by then shows that it was not withdrawn
     _was_added: bool = False
+    _was_found_taken: bool = False  # when the stack first saw it
 
-    def play(self, steps: Iterable[Step], edits: Sequence[Edit], noted: Iterable[Noted]) -> None:
+    def play(
+        self, steps: Iterable[Step], edits: Sequence[Edit], noted: Iterable[Noted | Kept]
+    ) -> None:
         # Sorting is stable, so the steps of one item keep their order.
         in_order = sorted(steps, key=lambda step: (step.at, step.tenant_id))
+        for step in in_order:
+            self._versions[step.tenant_id] += [step.filed] if step.filed else []
         events: list[_Event] = [
             (at, _ITEMS, partial(self._write, at, list(its)))
             for at, its in groupby(in_order, lambda step: step.at)
@@ -113,6 +80,7 @@ class Replay:
             if edit.how == "insert":
                 yield edit.at, _ADDED, partial(self._added, edit)
             elif edit.how == "first":
+                self._was_found_taken = edit.is_taken
                 yield 0, _ADDED, partial(self._added, edit)
                 yield edit.at, _TAKEN, partial(self._first_seen, edit)
             elif edit.how == "kept":
@@ -151,10 +119,12 @@ class Replay:
         edits = self.tenants_edits.get(tenant_id, ())
         if not is_history(self.tenancies[tenant_id]) or not is_called_active(edits, at):
             return False
-        return self.off_market_until == date.max or bool(self._holders(at))
+        if not self.policy.is_ours(at):
+            return self._was_found_taken
+        return self.off_market_until == date.max or self._is_held(at)
 
     def _added(self, edit: Edit) -> None:
-        is_held_again = self._was_added and not self.off_market_until and self._holders(edit.at)
+        is_held_again = self._was_added and not self.off_market_until and self._is_held(edit.at)
         self._set_off_market(edit.is_taken and not is_held_again)
         self._was_added = True
 
@@ -177,7 +147,7 @@ class Replay:
             if (
                 first
                 and could_hold
-                and _is_over(tenancy, day)
+                and is_over(tenancy, day)
                 and not _is_active_for(first, tenancy)
             ):
                 self._mark(tenancy.tenant_id, ending=Ending(reason="released", at=edit.at))
@@ -187,19 +157,34 @@ class Replay:
         holders = self._holders(at)
         released = [each for each in holders if not each.is_by_lease and self._lets_go(each, at)]
         for each in released:
-            self._mark(each.tenancy.tenant_id, ending=Ending(reason="released", at=at))
-        for each in [] if released else holders:
+            tenant_id, ending = each.tenancy.tenant_id, Ending(reason="released", at=at)
+            before = (t for t in self._set_not_active_at(tenant_id) if 0 <= at - t <= A_DAY)
+            self._mark(tenant_id, ending=ending, let_go_at=max(before, default=0))
+        erased = [its for its in self._erased_holders(at) if its.is_leaving]
+        self.erased_holders = [its for its in self.erased_holders if its not in erased]
+        for each in [] if released or erased else holders:
             self._mark(each.tenancy.tenant_id, set_available_at=at)
 
     def _lets_go(self, standing: Standing, at: int) -> bool:
         """Whether setting the property Available then releases this tenancy."""
         tenancy = standing.tenancy
         times = self._set_not_active_at(tenancy.tenant_id)
-        is_paired = any(abs(other - at) <= A_DAY and other > tenancy.taken_at for other in times)
-        return is_paired or _is_over(tenancy, self.policy.day_of(at))
+        is_paired = any(
+            abs(other - at) <= A_DAY and not self._is_taken_between(tenancy, *sorted((at, other)))
+            for other in times
+        )
+        return is_paired or is_over(tenancy, self.policy.day_of(at))
+
+    def _is_taken_between(self, tenancy: Tenancy, start: int, end: int) -> bool:
+        """Whether a payment took the property then, whatever became of that payment later."""
+        for filed in self._versions[tenancy.tenant_id]:
+            alone = with_payments(Tenancy(tenant_id=tenancy.tenant_id), [filed], self.policy)
+            if start <= alone.taken_at < end and (alone.cover or not tenancy.cover):
+                return True
+        return False
 
     def _set_not_available(self, at: int) -> None:
-        if not self._holders(at):
+        if not self._is_held(at):
             self._set_off_market(True)
             self._excused_until = at + A_DAY
 
@@ -211,12 +196,13 @@ class Replay:
     def _set_not_active(self, tenant_id: str, at: int) -> None:
         if any(each.tenancy.tenant_id == tenant_id for each in self._holders(at)):
             self._mark(tenant_id, set_not_active_at=at)
+        elif tenant_id in self.tenancies:
+            ending = self.tenancies[tenant_id].past.ending
+            if ending and ending.reason == "released" and at - ending.at <= A_DAY:
+                self._mark(tenant_id, let_go_at=at)
 
-    def _note(self, noted: Noted) -> None:
-        tenancy = self.tenancies[noted.tenant_id]
-        applies = noted.paid_until in (None, tenancy.cover and tenancy.cover.paid_until)
-        if applies and not tenancy.standing_ending:
-            self._mark(noted.tenant_id, ending=Ending(reason=noted.reason, at=noted.at))
+    def _note(self, noted: Noted | Kept) -> None:
+        self._mark(noted.tenant_id, **noted.changes_to(self.tenancies[noted.tenant_id]))
 
     def _set_off_market(self, is_off: bool) -> None:
         self.off_market_until, self._excused_until = date.max if is_off else None, -1
@@ -225,10 +211,16 @@ class Replay:
         edits = self.tenants_edits.get(tenant_id, ())
         return [edit.at for edit in edits if edit.changes_status and not edit.is_taken]
 
+    def _is_held(self, at: int) -> bool:
+        return bool(self._holders(at) or self._erased_holders(at))
+
+    def _erased_holders(self, at: int) -> list[ErasedHolder]:
+        return [its for its in self.erased_holders if its.since < at <= its.until]
+
     def _holders(self, at: int) -> list[Standing]:
         day = self.policy.day_of(at)
         running = (each for each in self.tenancies.values() if not each.is_empty)
-        tenancies = self.linked(running)
+        tenancies = self.linked(running, at)
         return [its for each in tenancies if (its := standing_of(each, day, self.policy)).holds]
 
     def _mark(self, tenant_id: str, **changes: object) -> None:
@@ -241,7 +233,3 @@ def _is_active_for(first: Edit, tenancy: Tenancy) -> bool:
     """Whether the tenant was found Active, and no later notifyOn says that they had moved on."""
     its_own = month_before(tenancy.cover.paid_until) if tenancy.cover else date.max
     return first.is_taken and (first.notify_on or date.min) <= its_own
-
-
-def _is_over(tenancy: Tenancy, day: date) -> bool:
-    return tenancy.cover is not None and tenancy.cover.paid_until < day

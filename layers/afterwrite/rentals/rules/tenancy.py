@@ -23,9 +23,7 @@ class Cover(Model):
     set_on: date  # the paidOn of the first payment that reached `paid_until`
     first_paid_on: date
     last_paid_on: date  # of a payment that is not only arrears: it reaches past its paidOn
-    # The latest time and day of a payment that, when it was made, reached into the future.
-    renewed_at: int = 0
-    renewed_on: date = date.min
+    renewed_at: int = 0  # of the latest payment that, when it was made, reached into the future
     has_fresh: bool = True  # a payment that is not stale
     notify_on: date | None = None  # only for a tenant who is known by nothing else
 
@@ -97,6 +95,7 @@ class Past(Model):
     # The last edits that came while it held, and released nobody:
     set_available_at: int = 0
     set_not_active_at: int = 0
+    let_go_at: int = 0  # the last NotActive that went with a release from here
 
 
 class Successor(Model):
@@ -111,7 +110,7 @@ class Tenancy(Model):
     property_id: str | None = None  # unknown for a tenant who has only a notifyOn
     # With payments alone, and for the time before the first Lease:
     cover: Cover | None = None
-    move_out: MoveOut | None = None
+    move_out: MoveOut | None = None  # unless a payment since has undone it
     awaits_lease: bool = False  # it has a Charge, or a payment with no expiresOn, and no Lease
     # With a Lease:
     terms: tuple[Term, ...] = ()
@@ -124,7 +123,9 @@ class Tenancy(Model):
     # With either:
     deposit: Decimal = Decimal(0)
     deposit_on: date | None = None
-    deposit_at: int | None = None  # of the latest that is not stale
+    # Of those that are not stale, the first one's day and the latest one's time:
+    first_deposit_on: date | None = None
+    deposit_at: int | None = None
     post_dated: tuple[Dated, ...] = ()
     unheard: tuple[Dated, ...] = ()  # payments that may have missed their receipt
     unreadable: tuple[str, ...] = ()  # SKs

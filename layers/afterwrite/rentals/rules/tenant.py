@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 from afterwrite.core.items import Model
 from afterwrite.rentals.rules import month_after
 from afterwrite.rentals.rules.balance import balance_of, credit_moves
-from afterwrite.rentals.rules.edits import A_DAY
 from afterwrite.rentals.rules.occupancy import Standing, standing_of
 from afterwrite.rentals.rules.tenancy import Tenancy, implied_tenancy
 from afterwrite.rentals.settings import Policy
@@ -86,12 +85,10 @@ def _may_have_left(
     tenant: Tenant, standings: Sequence[Standing], policy: Policy
 ) -> Iterator[Doubt]:
     answered_at = max([tenant.resumed_at, *(its.answered_at for its in tenant.tenancies)])
-    endings = filter(None, (its.standing_ending for its in tenant.tenancies))
-    releases = [ending.at for ending in endings if ending.reason == "released"]
     for tenancy in (each.tenancy for each in standings if each.holds):
         # To leave one of two homes, the app has to set the tenant NotActive.
         not_active_at = tenancy.past.set_not_active_at
-        is_explained = any(abs(not_active_at - at) <= A_DAY for at in releases)
+        is_explained = any(its.past.let_go_at == not_active_at for its in tenant.tenancies)
         edited_at = not_active_at if not_active_at > answered_at and not is_explained else 0
         # A payment for another home does not say that they are still in this one.
         if tenancy.past.set_available_at > max(tenant.resumed_at, tenancy.answered_at):
@@ -128,5 +125,6 @@ def _implied(
         return []
     move_outs = (each.move_out for each in real if each.move_out and not each.cover)
     tenancy = implied_tenancy(tenant.id, tenant.own_notify_on)
-    tenancy = tenancy.model_copy(update={"move_out": next(move_outs, None)})
+    first_out = min(move_outs, key=lambda move_out: move_out.on, default=None)
+    tenancy = tenancy.model_copy(update={"move_out": first_out})
     return [standing_of(tenancy, today, policy)]

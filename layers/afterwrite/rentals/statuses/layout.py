@@ -39,8 +39,9 @@ EDITS = "edit#"
 TENANCIES = "tenancy#"
 # A property's also has the first and last day of each erased tenant's stay:
 ERASED_STAYS = "erased#"
+ERASED_HOLDERS = "held#"  # and when each held it, if they did at their erasure
 # And, under `tenant_prefix`, each of a tenant's items by its SK, and these:
-TENANTS_EDITS, LAPSE, EARLIER_ENDING = "!edits", "!lapse", "!ending"
+TENANTS_EDITS, LAPSE, EARLIER_ENDING, KEPT = "!edits", "!lapse", "!ending", "!kept"
 
 NO_PROPERTY = ""  # the group of items that do not name theirs readably
 

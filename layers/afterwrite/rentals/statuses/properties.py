@@ -12,18 +12,14 @@ from afterwrite.core.events import BusEvent
 from afterwrite.core.items import Model
 from afterwrite.core.table import Table
 from afterwrite.rentals.events import lease_ended
+from afterwrite.rentals.rules.building import advanced, has_stale_payment, is_new_payment
+from afterwrite.rentals.rules.conclusions import ErasedHolder, Kept, Noted
 from afterwrite.rentals.rules.edits import Edit
 from afterwrite.rentals.rules.filed import Step, steps_of
 from afterwrite.rentals.rules.neighbours import Span, linked, span_of
 from afterwrite.rentals.rules.notes import Note, property_notes
 from afterwrite.rentals.rules.occupancy import Standing, is_history, standing_of, turning_days
-from afterwrite.rentals.rules.replay import (
-    Noted,
-    Replay,
-    advanced,
-    has_stale_payment,
-    is_new_payment,
-)
+from afterwrite.rentals.rules.replay import Replay
 from afterwrite.rentals.rules.tenancy import Tenancy
 from afterwrite.rentals.rules.tenant import Details
 from afterwrite.rentals.settings import Policy
@@ -87,7 +83,7 @@ class PropertyRules:
         if not (last or opening):
             return Outcome(summary="")
         grown = None if dossier.must_recount or last is None else self._grown(last, dossier)
-        home = grown or self._recounted(dossier.group.id, dossier.all_facts())
+        home = grown or self.recounted(dossier.group.id, dossier.all_facts())
         known = {each.tenant_id: each for each in last.tenancies} if last and grown else {}
         results = {
             (layout.tenant_group(each.tenant_id), layout.tenancy_fact(each.property_id)): pack(each)
@@ -108,9 +104,9 @@ class PropertyRules:
             flagged=bool(dossier.group.id and summary.notes(self.today, self.policy)),
         )
 
-    def _recounted(self, property_id: str, facts: Sequence[Fact]) -> Property:
+    def recounted(self, property_id: str, facts: Sequence[Fact]) -> Property:
         """The property with all its tenancies, from all its facts."""
-        steps, noted, erased, tenants_edits = [], [], [], {}
+        steps, noted, erased, tenants_edits = [], list[Noted | Kept](), [], {}
         for fact in facts:
             if fact.source and fact.key != DETAILS:
                 steps += steps_in(fact, self.policy)
@@ -119,12 +115,23 @@ class PropertyRules:
                 tenants_edits[given.tenant_id] = given.edits
             elif fact.key.endswith((LAPSE, layout.EARLIER_ENDING)):
                 noted.append(Noted.model_validate_json(fact.value))
+            elif fact.key.endswith(layout.KEPT):
+                noted.append(Kept.model_validate_json(fact.value))
             elif fact.key.startswith(layout.ERASED_STAYS):
                 erased.append(
                     Span(date.fromisoformat(fact.value[0]), date.fromisoformat(fact.value[1]), "")
                 )
         home = Property(erased=tuple(erased), **layout.details_in(facts))
-        replay = Replay(property_id, home.linked, tenants_edits, self.policy)
+        held = (fact.value for fact in facts if fact.key.startswith(layout.ERASED_HOLDERS))
+        holders = list(map(ErasedHolder.model_validate_json, held))
+        versions = next((fact.versions for fact in facts if fact.key == DETAILS), ())
+        details = [(version.at, unpack(Details, version.value)) for version in versions]
+
+        def linked_at(tenancies: Iterable[Tenancy], at: int) -> list[Tenancy]:
+            then = next((its for since, its in reversed(details) if since <= at), None)
+            return linked(tenancies, home.erased, is_shared=bool(then and then.shared))
+
+        replay = Replay(property_id, linked_at, tenants_edits, self.policy, holders)
         replay.play(steps, layout.edits_among(facts, self.policy), noted)
         tenancies = (replay.tenancies[tenant_id] for tenant_id in sorted(replay.tenancies))
         return home.model_copy(

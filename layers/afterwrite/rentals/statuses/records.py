@@ -186,7 +186,9 @@ def _of_an_own_item(change: Change, group: Group, policy: Policy) -> list[Filing
             Filing(group, DETAILS, Version(change.version, details), key_in(change.keys))
         )
     for how in _edits_in(change):
-        edit = edit_of(new or {}, policy, how=how, at=change.written_at, stamp=stamp_on(old, STAMP))
+        edit = edit_of(
+            new or old or {}, policy, how=how, at=change.written_at, stamp=stamp_on(old, STAMP)
+        )
         key = f"{EDITS}{change.version}#{how}"
         filings.append(Filing(group, key, Version(change.version, pack(edit))))
     return filings
@@ -194,7 +196,9 @@ def _of_an_own_item(change: Change, group: Group, policy: Policy) -> list[Filing
 
 def _edits_in(change: Change) -> list[str]:
     old, new, author = change.old, change.new, author_of(change, STAMP)
-    if new is None or author == "us":
+    if new is None:
+        return [] if stamp_on(old, STAMP) else ["remove"]
+    if author == "us":
         return []
     if old is None:
         return ["insert"]

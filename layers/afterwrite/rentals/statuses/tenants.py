@@ -12,10 +12,10 @@ from afterwrite.core.moments import epoch_seconds
 from afterwrite.core.table import Table
 from afterwrite.rentals.events import rent_overdue
 from afterwrite.rentals.rules import month_after, month_before, schedule
-from afterwrite.rentals.rules.edits import Edit, own_notify_on
+from afterwrite.rentals.rules.edits import Edit, own_notify_on, without_our_notify_on
 from afterwrite.rentals.rules.notes import tenant_notes
 from afterwrite.rentals.rules.occupancy import Standing
-from afterwrite.rentals.rules.tenancy import Tenancy
+from afterwrite.rentals.rules.tenancy import Past, Tenancy
 from afterwrite.rentals.rules.tenant import Deferral, Tenant, doubts_about, standings_of
 from afterwrite.rentals.settings import Policy
 from afterwrite.rentals.statuses import layout
@@ -73,6 +73,8 @@ class TenantRules:
         edits = layout.edits_among(facts, self.policy)
         given = (fact.value for fact in facts if fact.key.startswith(TENANCIES))
         tenancies = tuple(map(Tenancy.model_validate_json, given))
+        paid = (its.past for its in tenancies if its.past.first_at is not None)
+        first = min(paid, key=lambda its: its.first_at or 0, default=None)
         tenant = last.model_copy(
             update={
                 "tenancies": tenancies,
@@ -80,17 +82,14 @@ class TenantRules:
                 "resumed_at": max((edit.at for edit in edits if edit.how == "resume"), default=0),
             }
             | layout.details_in(facts)
-            | self._own_notify_on(edits, tenancies)
+            | self._own_notify_on(edits, first)
         )
-        news = (
-            pack(TenantsEdits(tenant_id=last.id, edits=tuple(edits))) if tenant.is_edited else None
-        )
+        apps_own = tuple(without_our_notify_on(edits, first.first_at if first else None))
+        news = pack(TenantsEdits(tenant_id=last.id, edits=apps_own)) if tenant.is_edited else None
         key = layout.tenants_fact(last.id, layout.TENANTS_EDITS)
         return tenant, {(layout.property_group(its.property_id), key): news for its in tenancies}
 
-    def _own_notify_on(self, edits: Sequence[Edit], tenancies: Sequence[Tenancy]) -> Item:
-        paid = (its.past for its in tenancies if its.past.first_at is not None)
-        first = min(paid, key=lambda its: its.first_at or 0, default=None)
+    def _own_notify_on(self, edits: Sequence[Edit], first: Past | None) -> Item:
         edit = own_notify_on(edits, first.first_at if first else None, self.policy)
         day = edit.notify_on if edit else None
         if day and first:
