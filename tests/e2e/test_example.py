@@ -81,3 +81,4 @@ def test_sam_builds_it_from_a_git_url(example, repository):
 def test_the_guide_shows_the_examples_own_code():
     guide = project.ROOT / "docs/lower-level.md"
     assert blocks(guide, "python")[0] == (EXAMPLE / "function/app.py").read_text()
+    assert blocks(guide, "yaml")[0] in (EXAMPLE / "template.yaml").read_text()

@@ -57,15 +57,7 @@ class History:
 
     def judge(self, world, day):
         model, today = Model(self.app.writes, self.settings), day.start.date()
-        for name, due in sorted(model.tenant_statuses(today).items()):
-            item = world.get(TABLE, tenant_key(name))
-            if (found := (item["status"], day_in(item.get("notifyOn")))) != due:
-                yield "lost: {} is {} with notifyOn {}, should be {} with {}".format(
-                    name, *found, *due
-                )
-        for name, due in sorted(model.home_statuses(today).items()):
-            if (found := world.get(TABLE, home_key(name))["status"]) != due:
-                yield f"lost: {name} is {found}, should be {due}"
+        yield from wrong_statuses(model, today, lambda name: world.get(TABLE, _own_key(name)))
         unreadable = [key for tenant in model.tenants.values() for key in sorted(tenant.unreadable)]
         for key in unreadable:
             if not any(repr(key) in str(failure.keys) for failure in day.failures):
@@ -97,6 +89,16 @@ class History:
         world.wait(2 * _ADOPTED_AFTER)
 
 
+def wrong_statuses(model, today, item_of):
+    for name, due in sorted(model.tenant_statuses(today).items()):
+        item = item_of(name)
+        if (found := (item["status"], day_in(item.get("notifyOn")))) != due:
+            yield "lost: {} is {} with notifyOn {}, should be {} with {}".format(name, *found, *due)
+    for name, due in sorted(model.home_statuses(today).items()):
+        if (found := item_of(name)["status"]) != due:
+            yield f"lost: {name} is {found}, should be {due}"
+
+
 class App:
     """Carries out the steps of a plan, and keeps each write as the table's stream would show it."""
 
@@ -108,7 +110,7 @@ class App:
         getattr(self, verb)(*details)
 
     def add(self, name, details):
-        if not self._get(name):
+        if not self.get_own(name):
             is_home = name in rentals_plans.HOMES
             item = home_item(name) | {"address": name} if is_home else tenant_item(name)
             self._write_own(name, item | details)
@@ -117,21 +119,20 @@ class App:
         self._write_own(name, None)
 
     def update(self, name, changes):
-        if item := self._get(name):
+        if item := self.get_own(name):
             self._write_own(name, item | changes)
 
     def put_unstamped(self, name, changes):
         """Write the item as an app does that keeps only the attributes that it knows."""
-        if item := self._get(name):
+        if item := self.get_own(name):
             known = {n: value for n, value in item.items() if not n.startswith("afterwrite")}
             self._write_own(name, known | changes)
 
     def put_back(self, name, versions_ago):
         """Write a copy that was read earlier, with whatever stamp it had."""
         copies = []
-        for _, old, new in self.world.services.tables.changes[self.world.deployment.name(TABLE)]:
-            if values.plain({n: (old or new)[n] for n in ("PK", "SK")}) == _own_key(name):
-                copies = [*copies, values.plain(new)] if new else []
+        for copy in self.copies_of(_own_key(name)):
+            copies = [*copies, copy] if copy else []
         if copies:
             self._write_own(name, copies[max(0, len(copies) - 1 - versions_ago)])
 
@@ -145,7 +146,7 @@ class App:
 
     def erase(self, tenant):
         self.writes.append(Write(time.time(), tenant, "tenant", None, None, erases=True))
-        erase(Rentals.load(), tenant, self.world.environment["FAILURE_BUCKET"])
+        self.erase_from_the_stack(tenant)
 
     def together(self, *steps):
         """Make these writes within one second."""
@@ -158,7 +159,19 @@ class App:
     def run_job(self):
         self.world.fire_schedule("SendPaymentReminder")
 
-    def _get(self, name):
+    def copies_of(self, key):
+        """Yield each version of the item in order, with None for a deletion."""
+        for _, old, new in self.world.services.tables.changes[self.world.deployment.name(TABLE)]:
+            if values.plain({n: (old or new)[n] for n in key}) == key:
+                yield new and values.plain(new)
+
+    def put_item(self, key, item):
+        self.world.put(TABLE, item) if item else self.world.delete(TABLE, key)
+
+    def erase_from_the_stack(self, tenant):
+        erase(Rentals.load(), tenant, self.world.environment["FAILURE_BUCKET"])
+
+    def get_own(self, name):
         return self.world.get(TABLE, _own_key(name))
 
     def _write_own(self, name, item):
@@ -168,7 +181,7 @@ class App:
     def _write(self, owner, kind, key, item):
         if (old := self.world.get(TABLE, key)) != item:
             now = time.time()
-            self.world.put(TABLE, item) if item else self.world.delete(TABLE, key)
+            self.put_item(key, item)
             self.writes.append(Write(now, owner, kind, old, item))
 
 

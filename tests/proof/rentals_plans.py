@@ -96,8 +96,7 @@ class _Planner:
 
     def _remove(self):
         name = self.pick([*TENANTS, *TENANTS, *HOMES])
-        # An erasure before the adoption's scan leaves nothing that says who had the property.
-        if name in TENANTS and self.today > FIRST_DAY.date() and self.chance(0.6):
+        if name in TENANTS and self.chance(0.6):
             self.do("erase", name)
             self.items = {place: item for place, item in self.items.items() if place[0] != name}
         else:

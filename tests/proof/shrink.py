@@ -6,20 +6,25 @@ from pprint import pformat
 
 import typer
 
-from tests.proof import rentals, rentals_plans
+from tests.proof import in_memory, rentals, rentals_plans
 from tests.proof.storm import Calm, Storm
 from tests.proof.trial import live
 
 
 def shrink(seed: int):
-    """Print the smallest plan found that still fails, ready for test_rentals_model.py."""
+    """Print the smallest plan found that still fails, ready to become a test."""
     plan = rentals_plans.draw(random.Random(seed))
-    for weather in (Calm, partial(Storm, functions=rentals.FUNCTIONS)):
-        problems_of = partial(_problems, weather=weather, seed=seed)
+    storm = partial(Storm, functions=rentals.FUNCTIONS)
+    ways = {
+        f"in memory, with seed {seed}": partial(in_memory.problems_of, seed=seed),
+        "with no faults": partial(_problems, weather=Calm, seed=seed),
+        f"in storm {seed}": partial(_problems, weather=storm, seed=seed),
+    }
+    for way, problems_of in ways.items():
         if problems_of(plan):
             plan = smallest(plan, problems_of)
             print(pformat(plan, width=150, sort_dicts=False), *problems_of(plan), sep="\n")
-            print("It fails with no faults." if weather is Calm else f"It needs storm {seed}.")
+            print(f"It fails {way}.")
             raise typer.Exit(1)
     print("That history passes.")
 

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import random
 import signal
 import subprocess
 import time
@@ -9,6 +10,7 @@ import traceback
 from collections import Counter, deque
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
+from functools import partial
 from itertools import count, islice
 from typing import Annotated
 
@@ -16,6 +18,8 @@ import typer
 
 from afterwrite_cli import project
 from afterwrite_cli.output import progress
+from tests.proof import rentals_plans
+from tests.proof.in_memory import problems_of
 from tests.proof.trial import DOMAINS, Verdict, trial
 
 _WAITING = 20  # histories for each process, so that a long one holds none of them up
@@ -29,19 +33,23 @@ def soak(
     ] = None,
     domain: Annotated[str, typer.Option(help="Only this one, such as rentals or chat.")] = "",
     calm: Annotated[bool, typer.Option(help="No faults: a quick check of the rules.")] = False,
+    in_memory: Annotated[
+        bool, typer.Option(help="Only rentals' rules, on tables in memory: ten times as quick.")
+    ] = False,
     processes: int = os.cpu_count() or 1,
 ):
     """Live seeded histories under faults. Ctrl-C prints the table so far."""
     tally, started = Tally(), time.monotonic()
-    if calm and faults:
-        raise typer.BadParameter("--calm injects no faults; give --histories")
+    if (calm or in_memory) and faults:
+        raise typer.BadParameter("--calm and --in-memory inject no faults; give --histories")
+    live = _in_memory if in_memory else partial(trial, stormy=not calm)
     first = _seed_of_the_commit() if first is None else first
     print(f"First seed: {first}", flush=True)
     seeds = _seeds_from(first, domain)
     seeds = seeds if faults else islice(seeds, histories)
     pool = ProcessPoolExecutor(processes, initializer=_prepare)
     with suppress(KeyboardInterrupt), progress("Soaking") as show:
-        for verdict, cpu_seconds in _in_order(pool, seeds, processes * _WAITING, calm):
+        for verdict, cpu_seconds in _in_order(pool, seeds, processes * _WAITING, live):
             tally.add(verdict, cpu_seconds)
             show(f"seed {verdict.seed}, {tally.injected.total():,} faults, {tally.failed} failed")
             if verdict.problems:
@@ -98,10 +106,10 @@ def _seeds_from(first, domain):
     return (seed for seed in count(first) if domain in ("", names[seed % len(names)]))
 
 
-def _in_order(pool, seeds, most, calm):
+def _in_order(pool, seeds, most, live):
     running = deque()
     for seed in seeds:
-        running.append(pool.submit(_timed, seed, calm))
+        running.append(pool.submit(_timed, seed, live))
         if len(running) == most:
             yield running.popleft().result()
     yield from (future.result() for future in running)
@@ -113,10 +121,15 @@ def _prepare():
     gc.set_threshold(50_000)
 
 
-def _timed(seed, calm):
+def _in_memory(seed):
+    problems = problems_of(rentals_plans.draw(random.Random(seed)), seed)
+    return Verdict(seed, problems, options="--in-memory ")
+
+
+def _timed(seed, live):
     started = time.process_time()
     try:
-        verdict = trial(seed, stormy=not calm)
+        verdict = live(seed)
     except Exception:  # one seed must not end a soak of hours
         verdict = Verdict(seed, [f"broken: {traceback.format_exc()}"])
     return verdict, time.process_time() - started

@@ -27,9 +27,10 @@ class Verdict:
     injected: Counter = field(default_factory=Counter)  # faults in single calls
     counts: Counter = field(default_factory=Counter)  # what else happened
     exempt: Counter = field(default_factory=Counter)  # what the model let pass, by reason
+    options: str = ""  # of the soak, that a replay needs
 
     def __str__(self):
-        replay = f"Replay it with: make soak ARGS='--first {self.seed} --histories 1'"
+        replay = f"Replay it with: make soak ARGS='{self.options}--first {self.seed} --histories 1'"
         return "\n".join([f"Seed {self.seed} failed:", *self.problems[:10], replay])
 
 

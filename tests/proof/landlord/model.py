@@ -40,6 +40,7 @@ class Tenant:
     has_paid: bool = False  # ever
     notify_on: date | None = None  # the app's own, given before any payment
     made_active_at: int | None = None
+    came_with_notify_on: bool = False  # when the app last made them Active
     doubts: list = field(default_factory=list)  # (second, tenancy, the status that was set)
     resumed_at: int = 0
 
@@ -76,6 +77,7 @@ class Model:
                 self._pass_days(today, day)
             today = day
             self._apply(write, today)
+        self._last_day = today
 
     # The answers.
 
@@ -91,6 +93,8 @@ class Model:
         return found
 
     def home_statuses(self, today):
+        if self._last_day and today > self._last_day:
+            self._pass_days(self._last_day, today)
         return {
             name: "NotAvailable" if _is_unavailable(home, today) else "Available"
             for name, home in self.homes.items()
@@ -144,6 +148,9 @@ class Model:
                     record.until and self._lives_there(tenant, tenancy, write.second, today)
                 )
             record = replace(record, is_history=bool(is_history))
+            is_first = record.counts and record.until and not tenant.has_paid
+            if is_first and add_months(record.until, -1) == tenant.notify_on:
+                tenant.notify_on = None  # the app wrote it for this payment
             tenant.has_paid |= record.counts
         tenant.has_paid |= isinstance(record, Lease)
         tenancy.records[write.key] = record
@@ -151,8 +158,11 @@ class Model:
     def _lives_there(self, tenant, tenancy, second, today):
         if tenancy.alone and tenancy.claims:
             return True
-        is_active = tenant.was_just_made_active(second) or tenant.notify_on
-        if is_active and (tenancy.home.withdrawals or tenancy.home.is_held(today)):
+        is_active = tenant.was_just_made_active(second) or tenant.came_with_notify_on
+        is_taken = tenancy.home.withdrawals or tenancy.home.is_held(today)
+        if second < self.settings.adopted_at:
+            is_taken = (tenancy.home.item or {}).get("status") == "NotAvailable"
+        if is_active and is_taken:
             tenancy.home.withdrawals = []  # it was unavailable because they lived there
             return True
         return False
@@ -173,11 +183,15 @@ class Model:
             tenant.resumed_at = write.second
         is_active = new.get("status") == "Active"
         sets_status = write.edit or not (old and new)
-        if sets_status:
+        if sets_status and new:
             tenant.made_active_at = write.second if is_active else None
+            tenant.came_with_notify_on = False
         if (sets_status or old.get("notifyOn") != new.get("notifyOn")) and not tenant.has_paid:
             is_meant = is_active or tenant.was_just_made_active(write.second)
             tenant.notify_on = day_in(new.get("notifyOn")) if is_meant else None
+            tenant.came_with_notify_on = (
+                bool(tenant.notify_on) if new else tenant.came_with_notify_on
+            )
         if (
             write.edit == "NotActive"
             and tenant.notify_on
@@ -186,8 +200,14 @@ class Model:
             tenant.notify_on = None
         if new and not old and tenant.has_paid:
             tenant.notify_on = None
-        if write.edit == "NotActive" and not self._releases_within_a_day(write, today):
-            held = [each for each in tenant.tenancies.values() if each.holds(today)]
+        if write.edit == "NotActive":
+            self._doubt(tenant, write, today)
+
+    def _doubt(self, tenant, write, today):
+        """A NotActive takes the place of any earlier one."""
+        held = [each for each in tenant.tenancies.values() if each.holds(today)]
+        tenant.doubts = [d for d in tenant.doubts if d[1] not in held or d[2] != write.edit]
+        if not self._releases_within_a_day(write, today):
             tenant.doubts += [(write.second, tenancy, write.edit) for tenancy in held]
 
     def _releases_within_a_day(self, write, today):
@@ -201,7 +221,8 @@ class Model:
         is_first, home.item = not home.was_added, write.new
         home.was_added = True
         if write.new and not write.old:
-            is_off = write.new["status"] == "NotAvailable" and (is_first or not home.is_held(today))
+            is_let = not is_first and not home.withdrawals and home.is_held(today)
+            is_off = write.new["status"] == "NotAvailable" and not is_let
             home.withdrawals = [None] if is_off else []
         elif write.edit == "NotAvailable":
             if not home.is_held(today) and not self._is_taken_back(write):
@@ -264,13 +285,13 @@ class Model:
             for tenancy in home.tenancies:
                 if tenancy.is_past_grace(today - days(1)):
                     first = max(last, tenancy.paid_until + days(self.settings.grace + 1))
-                    if tenancy.claims:
+                    if tenancy.claims and not tenancy.has_ended:
                         tenancy.ended_at = self.settings.start_of(first + days(1))
 
     def _adopt(self, writes):
         second = int(self.settings.adopted_at)
         today, grace = self.settings.day_of(second), self.settings.grace
-        for write in sorted(writes, key=lambda write: write.key not in ("tenant", "property")):
+        for write in sorted(writes, key=lambda write: write.new.get("paidOn", "")):
             self._apply(write, today)
         recently = today - days(31 if grace is None else grace)
         for home in self.homes.values():
@@ -285,7 +306,7 @@ class Model:
                     continue
                 has_moved = (day_in(item.get("notifyOn")) or date.min) > add_months(until, -1)
                 if home.item["status"] == "Available" and (item["status"] != "Active" or has_moved):
-                    tenancy.ended_at = second
+                    tenancy.ended_at = tenancy.released_at = second
 
 
 def _notify_on(tenant, today):
@@ -306,7 +327,8 @@ def _order(write):
     is_new_home = write.key == "property" and not write.old
     is_tenant = write.key == "tenant" and not write.erases
     place = 1 if is_tenant else {"Available": 1, "NotAvailable": 3}.get(write.edit, 2)
-    return write.second, 0 if is_new_home else place
+    is_deleted_record = write.new is None and write.key not in ("tenant", "property")
+    return write.second, 0 if is_new_home else place, is_deleted_record
 
 
 def _versions(writes, settings):
@@ -324,17 +346,25 @@ def _versions(writes, settings):
         elif isinstance(record, Payment):
             record = _dated(record, before, write, settings)
         elif record and not isinstance(record, Charge):
-            is_same = before and replace(before, new_at=0) == record
-            record = before if is_same else replace(record, new_at=write.second)
+            is_same = before and _extent(before) == _extent(record)
+            record = replace(record, new_at=before.new_at if is_same else write.second)
         versions[write] = latest[write.owner, write.key] = record
     return versions
+
+
+def _extent(record):
+    """Return what a Lease or a move-out says of the tenant's stay. A new rent says nothing."""
+    if isinstance(record, Lease):
+        return record.home, record.starts, record.ends, record.moved_out
+    return record.home, record.last_day
 
 
 def _dated(paid, before, write, settings):
     """Add when the payment was new, and whether it is post-dated."""
     today = settings.day_of(write.at)
     is_ahead = paid.paid_on > today + days(1)
-    is_post_dated = before.is_post_dated if before and before.paid_on == paid.paid_on else is_ahead
+    is_as_before = before and (before.paid_on, before.home) == (paid.paid_on, paid.home)
+    is_post_dated = before.is_post_dated if is_as_before else is_ahead
     is_adopted = write.at < settings.adopted_at or bool(before and before.is_adopted)
     paid = replace(paid, is_post_dated=is_post_dated, is_adopted=is_adopted)
     if write.at < settings.adopted_at:

@@ -123,9 +123,13 @@ class Tenancy:
         """Whether payments alone hold it, leaving GraceDays aside."""
         if not self.claims or today > self.last_day or self._is_relet(today):
             return False
-        return self.ended_at is None or any(
-            paid.renews and paid.new_at >= self.ended_at for paid in self.alone
-        )
+        return not self.has_ended
+
+    @property
+    def has_ended(self):
+        """Whether it was released or has lapsed, and no payment has taken it again."""
+        taking = [paid for paid in self.claims if paid.renews or paid.deposit]
+        return self.ended_at is not None and all(paid.new_at < self.ended_at for paid in taking)
 
     def is_past_grace(self, today):
         until = self.paid_until
@@ -161,7 +165,8 @@ class Tenancy:
             return None
         begins = min([lease.starts for lease in leases] + [paid.paid_on for paid in self.claims])
         reaches = leases[-1].ends if leases else min(self.paid_until or FOREVER, self.last_day)
-        return Stay(begins, reaches, is_paid=bool(self.payments))
+        is_paid = bool(self.claims) or any(paid not in self.alone for paid in self.payments)
+        return Stay(begins, reaches, is_paid)
 
     def _successors(self, after, end):
         """Return the stays that take over from a tenancy that ends then."""

@@ -25,7 +25,7 @@ _TEN_YEARS = 3660
 def texts_due(model, name, today, deferred_days=()):
     """Return the words of each text that is true now, by its cause. A cause has one text for good.
 
-    A cause begins with the tenant and the kind of text, and ends with any property.
+    A cause begins with the tenant and the kind of text, and ends with what it is about.
     `deferred_days` are the earlier days on which the tenant's texts were deferred.
     """
     tenant = model.tenants.get(name)
@@ -60,7 +60,8 @@ def texts_due(model, name, today, deferred_days=()):
     for home, wording, day, values in reasons:
         if model.settings.start_of(day) >= model.settings.adopted_at:
             kind = ("overdue",) if wording == "OverdueText" else ("reminder", values["date"])
-            add((*kind, day, home), home, wording, **values)
+            is_for_a_lease = not isinstance(values.get("amount", ""), str)
+            add((*kind, day, (home, is_for_a_lease)), home, wording, **values)
     return found
 
 
@@ -102,7 +103,9 @@ class Books:
                 self._balances[giver] += given
                 self._balances[tenancy] -= given
             if self.unpaid[tenancy][due] < CENT:
-                del self.unpaid[tenancy][due]
+                crumb = self.unpaid[tenancy].pop(due)  # it goes with the next debt
+                for following in list(self.unpaid[tenancy])[:1]:
+                    self.unpaid[tenancy][following] += crumb
 
     def balance(self, tenancy):
         return self._balances[tenancy] if abs(self._balances[tenancy]) >= CENT else Decimal(0)
