@@ -74,6 +74,9 @@ CASES = {
         A, paying(1, "2028-01-10", "2028-01-17"),
         *(paying(n, f"2028-01-{n:02}", tenant="b'", deposit=True) for n in (9, 20)),
     ),
+    "an old payment does not make history of a tenant who has paid a deposit": plan(
+        A, P, paying(1, "2028-01-20", deposit=True), "2028-01-21", paying(2, **LONG_AGO),
+    ),
     "a payment that comes back to a property is judged afresh": plan(
         P, paying(1, "2028-01-20", deposit=True), paying(1, "2028-01-20", home="p#1", deposit=True),
         "2028-03-12", paying(1, "2028-01-20", deposit=True),
@@ -125,10 +128,11 @@ CASES = {
 # fmt: on
 
 
-@pytest.mark.parametrize("lag", [NEVER_BEHIND, ALWAYS_BEHIND])
 @pytest.mark.parametrize("name", CASES)
-def test_a_rare_case(name, lag):
-    assert problems_of(CASES[name], lag=lag) == []
+def test_a_rare_case(name):
+    assert problems_of(CASES[name], lag=NEVER_BEHIND) == []
+    for seed in range(5):
+        assert problems_of(CASES[name], seed, ALWAYS_BEHIND) == []
 
 
 @pytest.mark.parametrize("seed", range(24))

@@ -156,7 +156,7 @@ class Model:
         tenancy.records[write.key] = record
 
     def _lives_there(self, tenant, tenancy, second, today):
-        if tenancy.alone and tenancy.claims:
+        if tenancy.claims:
             return True
         is_active = tenant.was_just_made_active(second) or tenant.came_with_notify_on
         is_taken = tenancy.home.withdrawals or tenancy.home.is_held(today)

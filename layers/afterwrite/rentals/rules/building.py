@@ -50,14 +50,21 @@ def advanced(
     if has_paid and past.first_at in (None, at):
         ends = [past.first_until, *(each.paid.expires_on for each in written if each.paid)]
         changes |= {"first_at": at, "first_until": max(filter(None, ends), default=None)}
-    was_fresh = tenancy.cover and tenancy.cover.has_fresh
+    was_fresh = _has_fresh_payment(tenancy)
     if everything is None:
         tenancy = with_payments(tenancy, written, policy)
     else:
         tenancy = rebuilt(tenancy, everything, policy)
-    if (was_fresh or (tenancy.cover and tenancy.cover.has_fresh)) and has_stale_payment(written):
+    if (was_fresh or _has_fresh_payment(tenancy)) and has_stale_payment(written):
         changes["lived_there"] = True
     return tenancy.model_copy(update={"past": past.model_copy(update=changes)})
+
+
+def _has_fresh_payment(tenancy: Tenancy) -> bool:
+    """Whether payments alone have taken the property. A deposit does so only if it is all."""
+    if tenancy.cover:
+        return tenancy.cover.has_fresh
+    return tenancy.deposit_at is not None and not tenancy.terms
 
 
 def has_stale_payment(written: Iterable[Filed]) -> bool:

@@ -173,10 +173,10 @@ class PropertyRules:
         was, now = span_of(before), span_of(after)
         if now and is_history(before):  # its stale payments may be of this very second
             return False
-        if now is None or home.past_until is None:
+        if home.past_until is None:
             return True
-        if was is None:
-            return now.begins > home.past_until
+        if was is None or now is None:
+            return now.begins > home.past_until if now else was is None
         return now.begins == was.begins and standing_of(before, self.today, self.policy).is_live
 
     def _lapses(self, group: Group, standings: Sequence[Standing]) -> dict[tuple[Group, str], str]:
