@@ -77,6 +77,13 @@ CASES = {
     "an old payment does not make history of a tenant who has paid a deposit": plan(
         A, P, paying(1, "2028-01-20", deposit=True), "2028-01-21", paying(2, **LONG_AGO),
     ),
+    "an old payment is history once the tenant's others are deleted": plan(
+        A, paying(1, "2028-01-20", "2028-02-20"), paying(2, **LONG_AGO),
+        *(("delete", "a", f"payment#id={n}") for n in (1, 2)), paying(3, **LONG_AGO),
+    ),
+    "a notifyOn stays the app's own while no payment has counted": plan(
+        ("add", "a", {"notifyOn": "2027-12-23"}), paying(1, "2028-01-20", status="mislaid"),
+    ),
     "a payment that comes back to a property is judged afresh": plan(
         P, paying(1, "2028-01-20", deposit=True), paying(1, "2028-01-20", home="p#1", deposit=True),
         "2028-03-12", paying(1, "2028-01-20", deposit=True),

@@ -145,7 +145,7 @@ class Model:
                 is_history = is_old and before.is_history
             else:
                 is_history = is_old and not (
-                    record.until and self._lives_there(tenant, tenancy, write.second, today)
+                    record.until and self._lives_there(tenant, tenancy, record, write.second)
                 )
             record = replace(record, is_history=bool(is_history))
             is_first = record.counts and record.until and not tenant.has_paid
@@ -155,9 +155,12 @@ class Model:
         tenant.has_paid |= isinstance(record, Lease)
         tenancy.records[write.key] = record
 
-    def _lives_there(self, tenant, tenancy, second, today):
+    def _lives_there(self, tenant, tenancy, paid, second):
+        today = self.settings.day_of(max(second, self.settings.adopted_at))
         if tenancy.claims:
             return True
+        if not paid.counts or any(lease.starts < paid.until for lease in tenancy.leases):
+            return False
         is_active = tenant.was_just_made_active(second) or tenant.came_with_notify_on
         is_taken = tenancy.home.withdrawals or tenancy.home.is_held(today)
         if second < self.settings.adopted_at:
@@ -310,7 +313,7 @@ class Model:
 
 
 def _notify_on(tenant, today):
-    if not tenant.tenancies:
+    if not tenant.has_paid:
         return day_in(tenant.item.get("notifyOn"))
     own = tenant.own_end(today)
     ends = [t.terms[-1].ends if t.leases else t.paid_until for t in tenant.tenancies.values()]

@@ -33,7 +33,7 @@ def _shown_by_the_item(run: Run, group: Group, policy: Policy) -> Edit | None:
     if edit.is_taken != layout.is_taken(item | (head.patch or {})):
         return edit
     tenant = unpack(Tenant, head.summary) if group.kind == "tenant" and edit.is_taken else None
-    if tenant is None or tenant.tenancies:  # once they have paid, notifyOn is ours
+    if tenant is None or tenant.has_paid:
         return None
     known = tenant.own_notify_on, tenant.notify_on_problem
     is_new = (edit.notify_on, edit.notify_on_problem) != known

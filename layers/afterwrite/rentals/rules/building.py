@@ -1,7 +1,7 @@
 """Build a tenancy from its Leases, Charges and payments, or add payments to one."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date, timedelta
 from decimal import Decimal
 from itertools import takewhile
@@ -32,7 +32,7 @@ def advanced(
     tenancy: Tenancy,
     at: int,
     written: Sequence[Filed],
-    everything: Iterable[Filed] | None,
+    everything: Collection[Filed] | None,
     policy: Policy,
 ) -> Tenancy:
     """The tenancy after one second's writes.
@@ -55,6 +55,7 @@ def advanced(
         tenancy = with_payments(tenancy, written, policy)
     else:
         tenancy = rebuilt(tenancy, everything, policy)
+        changes["lived_there"] = past.lived_there and any(each.payment for each in everything)
     if (was_fresh or _has_fresh_payment(tenancy)) and has_stale_payment(written):
         changes["lived_there"] = True
     return tenancy.model_copy(update={"past": past.model_copy(update=changes)})

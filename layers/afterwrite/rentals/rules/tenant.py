@@ -44,6 +44,11 @@ class Tenant(Model):
     deferral: Deferral | None = None
     announced: tuple[str, ...] = ()  # the ids of the RentOverdue events that still apply
 
+    @property
+    def has_paid(self) -> bool:
+        """Whether they ever had a Lease, or a payment that counted. Then notifyOn is ours."""
+        return any(tenancy.past.first_at is not None for tenancy in self.tenancies)
+
 
 class Doubt(NamedTuple):
     """A reason to chase a tenant no further."""

@@ -137,7 +137,7 @@ def _statuses(tenant: Tenant, standings: Sequence[Standing]) -> Item:
     if tenant.notify_on_problem:
         return {}  # a person has to say what it means
     status = {"status": "Active" if any(each.holds for each in standings) else "NotActive"}
-    if not tenant.tenancies:
+    if not tenant.has_paid:
         return dict(status)  # until they pay, any notifyOn is the app's own
     day = schedule.notify_on(each.tenancy for each in standings)
     return status | {"notifyOn": epoch_seconds(day) if day else None}
