@@ -55,6 +55,14 @@ def test_a_payment_that_is_corrected_before_its_receipt_goes_gets_the_new_words(
     assert said(world) == [text.text for text in texts()] == [f"{words} Thank you."]
 
 
+def test_a_lease_that_the_stream_has_yet_to_bring_changes_a_receipt(world):
+    pay_while_sending_fails(world)
+    world.streams = {}
+    write(world, lease(rent=1500))
+    (words,) = said(world)
+    assert words.endswith("of 1,200. You still owe 300. Thank you.")
+
+
 @pytest.mark.parametrize("the_refund_was_heard", [True, False])
 def test_an_insert_that_is_redriven_after_the_refund_sends_nothing(world, the_refund_was_heard):
     insert = held_back(world, paid(1200, **YEAR))

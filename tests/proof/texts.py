@@ -8,9 +8,9 @@
 4. No reminder or overdue text goes in quiet hours.
 
 Two things cannot be known better by any system, and each case is counted as exempt. Only the
-stream tells of other tenants' items and of edits to a status, so a text may be true but for such a
-write that is still on its way. And a write that races with the job may make it pass over a reminder
-until its next run.
+stream tells of other tenants' items, of edits to a status, and of what an unreadable item last
+said. So a text may be true but for such a write that is still on its way. And a write that races
+with the job may make it pass over a reminder until its next run.
 """
 
 import time
@@ -21,7 +21,7 @@ from functools import cache
 from itertools import chain, islice, product
 
 from tests.proof.landlord.model import Model
-from tests.proof.landlord.records import days
+from tests.proof.landlord.records import days, read
 from tests.proof.landlord.texts import is_deferred, texts_due
 
 _LONGEST_INVOCATION = 120
@@ -65,6 +65,7 @@ class TextJudge:
         if not causes:
             known = max(count for at, count in self.caught_up if at <= since)
             unsure = [w for w in self.writes[known:first] if w.owner != name or w.edit]
+            unsure += _hidden_by_an_unreadable_version(self.writes[known:last], name, first - known)
             mixes = _mixes(self.writes[:last], unsure + self.writes[first:last])
             causes = next(filter(None, (self._causes_in(m, words, today) for m in mixes)), ())
             self.exempt["texts that were true but for a write still on its way"] += bool(causes)
@@ -144,6 +145,13 @@ class TextJudge:
 
 def _chases(words):
     return " must " in words or " owes " in words
+
+
+def _hidden_by_an_unreadable_version(writes, name, count):
+    """Of the first `count`: the last good version counts, and the table no longer shows it."""
+    theirs = [w for w in writes if w.owner == name and w.key not in ("tenant", "property")]
+    spoilt = {write.key: write for write in theirs if write.new and not read(write.key, write.new)}
+    return [w for w in writes[:count] if w in theirs and w.at < spoilt.get(w.key, w).at]
 
 
 def _mixes(writes, unsure):

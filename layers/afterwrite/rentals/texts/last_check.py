@@ -10,8 +10,8 @@ from functools import partial
 
 from afterwrite.core.engine.run import Run
 from afterwrite.core.items import Item
-from afterwrite.rentals.items import is_set, tenant_key
-from afterwrite.rentals.ledger import looking
+from afterwrite.rentals.items import SORT_KEYS, is_set, property_key, tenant_key
+from afterwrite.rentals.ledger import filing, looking
 from afterwrite.rentals.rules.filed import Filed
 from afterwrite.rentals.rules.schedule import earns_receipt
 from afterwrite.rentals.rules.tenant import doubts_about, standings_of
@@ -19,6 +19,7 @@ from afterwrite.rentals.statuses import layout, records
 from afterwrite.rentals.tables import Rentals
 from afterwrite.rentals.texts.receipts import receipt_id, receipt_of
 from afterwrite.rentals.texts.reminders import reminders_due
+from afterwrite.rentals.texts.wording import Writer
 from afterwrite.sms.last_check import NoLongerDue, Ready, TenantGone, Withheld
 from afterwrite.sms.records import Text
 
@@ -26,6 +27,8 @@ from afterwrite.sms.records import Text
 def last_check(rentals: Rentals, text: Text) -> Ready:
     """Give the text's number and words, or raise Withheld with the reason why it must not go."""
     today = rentals.policy.today() + timedelta(days=int(text.context.get("daysAhead", 0)))
+    if ready := _standing_alone(rentals, text, today):
+        return ready
     check = _receipt if text.kind == "receipt" else _reminder
     return rentals.engine(today).derive(partial(check, rentals, text, today), is_dry=True)
 
@@ -43,7 +46,7 @@ def _reminder(rentals: Rentals, text: Text, today: date, run: Run) -> Ready:
 
 
 def _receipt(rentals: Rentals, text: Text, today: date, run: Run) -> Ready:
-    filed = _standing_alone(rentals, text, run) or _checked(rentals, text, run)
+    filed = _checked(rentals, text, run)
     phone = _phone(run, text)
     if filed is None and not re.fullmatch("receipt-[0-9a-f]{24}", text.id):
         return Ready(phone)  # a sample event's, which has no payment
@@ -58,24 +61,24 @@ def _receipt(rentals: Rentals, text: Text, today: date, run: Run) -> Ready:
     raise NoLongerDue("the payment waits for a Lease, or for its day")
 
 
-def _standing_alone(rentals: Rentals, text: Text, run: Run) -> Filed | None:
-    """In one request: the payment, if it is as it was filed and its receipt states no balance."""
+def _standing_alone(rentals: Rentals, text: Text, today: date) -> Ready | None:
+    """The usual receipt of a tenant with no Lease, which their own items are enough to check."""
     if "paymentKey" not in text.context:
         return None
-    home, sort_key = layout.property_group(text.context["propertyId"]), text.context["paymentKey"]
-    key, source = (
-        layout.tenants_fact(text.tenant_id, sort_key),
-        tenant_key(text.tenant_id) | {"SK": sort_key},
-    )
-    run.load(
-        [layout.tenant_group(text.tenant_id), home], [(home, key)], [(rentals.tenants, source)]
-    )
-    fact, item = run.fact(home, key), run.store.foreign(rentals.tenants, source)
-    is_as_filed = item and records.values_of(item, rentals.policy) == {(home, key): fact.value}
-    tenancies = looking.tenant_in(run, text.tenant_id).tenancies
-    has_no_lease = any(its.property_id == home.id and not its.terms for its in tenancies)
-    filed = looking.as_filed(rentals, [fact]) if is_as_filed and has_no_lease else []
-    return next((each for each in filed if each.paid and each.paid.expires_on), None)
+    items = {item["SK"]: item for item in filing.items_of(rentals, text.tenant_id)}
+    item = items.get(text.context["paymentKey"])
+    payment = records.entry_or_unreadable(item, rentals.policy).paid if item else None
+    has_a_lease = any(sort_key.startswith(SORT_KEYS["Lease"]) for sort_key in items)
+    if has_a_lease or payment is None or payment.deposit or payment.expires_on is None:
+        return None
+    if payment.paid_on > today or not earns_receipt(payment, today):
+        return None
+    profile = _reachable(items.get(tenant_key(text.tenant_id)["SK"]))
+    names_the_home = "{property}" in rentals.wording.receipt_text
+    homes = rentals.tenants.get_many([property_key(payment.property_id)] if names_the_home else [])
+    writer = Writer(rentals.wording, profile)
+    words = writer.receipt("receipt", payment, payment.expires_on, next(iter(homes), None))
+    return Ready(profile.get("phone"), words, "receipt")
 
 
 def _checked(rentals: Rentals, text: Text, run: Run) -> Filed | None:
@@ -87,9 +90,12 @@ def _checked(rentals: Rentals, text: Text, run: Run) -> Filed | None:
 
 
 def _phone(run: Run, text: Text) -> object:
-    profile: Item | None = run.item(layout.tenant_group(text.tenant_id))
+    return _reachable(run.item(layout.tenant_group(text.tenant_id))).get("phone")
+
+
+def _reachable(profile: Item | None) -> Item:
     if profile is None:
         raise TenantGone
     if is_set(profile, "smsOptOut"):
         raise Withheld("the tenant has opted out (smsOptOut)")
-    return profile.get("phone")
+    return profile

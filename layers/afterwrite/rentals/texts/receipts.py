@@ -35,9 +35,8 @@ def receipts_for(
         if payment is None or not earns_receipt(payment, earned_on or today):
             continue
         if _is_ours(rentals, run, each) and (receipt := receipt_of(rentals, run, each, today)):
-            # A receipt that states no balance can be checked from its own payment.
-            place = {"paymentKey": each.sort_key, "propertyId": payment.property_id}
-            context = place if receipt.wording == "receipt" else {}
+            # A receipt that states no balance can be checked without the Ledger.
+            context = {"paymentKey": each.sort_key} if receipt.wording == "receipt" else {}
             yield Text(
                 id=receipt_id(each.tenant_id, each.sort_key),
                 kind="receipt",
