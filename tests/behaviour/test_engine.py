@@ -219,3 +219,18 @@ def test_a_change_that_leaves_the_checksum_and_the_outcome_as_they_were_is_kept_
     change(a=None, b=None, c=3)  # revisions 1 and 2 give way to revision 3
     change(d=4)
     assert scores() == [None, 7]
+
+
+@pytest.mark.parametrize(("theirs", "attempts", "score"), [("b", 1, 3), ("c", 2, 5)])
+def test_only_the_very_same_commit_does_not_overtake_a_writer(engine, theirs, attempts, score):
+    file(engine, points("a", 1))
+    runs = []
+
+    def step(run):
+        run.file(points("b", 2))
+        runs.append(run)
+        if len(runs) == 1:  # either way, the heads come out the same as ours
+            committed_by_one_who_then_died(engine, points(theirs, 2))
+
+    engine.derive(step)
+    assert (len(runs), scores()) == (attempts, [score, score])

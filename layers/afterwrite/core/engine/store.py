@@ -1,8 +1,11 @@
 """One run's view of the tables: what it has read, under what it has yet to commit.
 
 A commit is one transaction, which fails unless each item is still at the revision that was read.
+It also passes if the very same commit has just been made, by a second reader of the stream or by a
+request whose reply was lost. That spares the writer a second read.
 """
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import count
@@ -11,7 +14,7 @@ from boto3.dynamodb.conditions import Attr, Key
 
 from afterwrite.core.batching import Unfinished
 from afterwrite.core.engine.rows import HEAD
-from afterwrite.core.items import Item, place_of, size_of
+from afterwrite.core.items import Item, digest, place_of, size_of
 from afterwrite.core.table import Action, Table, get_across, transact
 
 MOST_WRITES = 100  # in one transaction
@@ -112,18 +115,19 @@ class Store:
         """Write what is staged. Raises Overtaken if any of it has changed since it was read."""
         if self._is_dry or not self._staged:
             return
-        if not transact(*(self._writing(*write) for write in self._staged.items())):
+        name = digest(json.dumps(sorted(self._staged.items()), sort_keys=True, default=str))
+        if not transact(*(self._writing(*write, name) for write in self._staged.items())):
             raise Overtaken
         for (partition, sort_key), item in self._staged.items():
             self._stored[partition][sort_key] = item
         self._staged = {}
 
-    def _writing(self, place: Place, item: Item | None) -> Action:
+    def _writing(self, place: Place, item: Item | None, commit: str) -> Action:
         stored, revision = self._stored[place[0]][place[1]], Attr("revision")
         as_read = revision.eq(stored["revision"]) if stored else revision.not_exists()
         if item is None:
             return self.table.deleting({"PK": place[0], "SK": place[1]}, as_read)
-        return self.table.putting(item, as_read)
+        return self.table.putting(item | {"commit": commit}, as_read | Attr("commit").eq(commit))
 
     def _note(self, keys: Iterable[Item], items: Iterable[Item]) -> None:
         """Keep a read. Raises Overtaken if it differs from an earlier one."""
