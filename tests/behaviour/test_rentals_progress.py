@@ -171,7 +171,6 @@ def test_a_payment_costs_the_same_after_10_payments_and_after_300(world):
         world.settle()
         renewal = paid(1, name, number="new", expiresOn="2029-01-04")
         costs.append(cost_of(world, lambda: TENANTS.put(renewal)))  # noqa: B023
-    # The function that loses the race to file it reads again, which is two more requests.
     assert abs(costs[0]["items read"] - costs[1]["items read"]) <= 6
     assert max(cost["requests"] for cost in costs) <= 14, costs
 

@@ -176,12 +176,12 @@ def test_the_default_rate_is_reached_when_every_call_takes_five_milliseconds(wor
     queue_receipts(world, 40)
     used = world.meter("SendSms")
     world.settle()
-    assert used["requests"] <= 40 * 5.35
+    assert used["requests"] <= 40 * 6.35
     moments = [sms.at for sms in world.services.texts]
     assert 39 / (moments[-1] - moments[0]) == pytest.approx(20, rel=0.02)
 
 
-def test_a_lone_text_costs_its_sender_six_requests(world):
+def test_a_lone_text_costs_its_sender_seven_requests(world):
     pay(world)
     calls = []
 
@@ -194,7 +194,7 @@ def test_a_lone_text_costs_its_sender_six_requests(world):
     TENANTS.put(payment(number=2, until=date(2029, 1, 4)))
     world.wait(1)
     world.settle()
-    checks = ["BatchGetItem", "BatchGetItem", "CheckIfPhoneNumberIsOptedOut"]
+    checks = ["BatchGetItem", "BatchGetItem", "Query", "CheckIfPhoneNumberIsOptedOut"]
     assert calls == [*checks, "BatchExecuteStatement", "Publish", "UpdateItem"]
 
 

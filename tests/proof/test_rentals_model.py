@@ -137,7 +137,7 @@ def no_tenancy_holds(patch):
 
 
 def no_text_is_checked_as_it_goes(patch):
-    patch.setattr(last_check, "_receipt", lambda *_: Ready("+12025550143"))
+    patch.setattr(last_check, "_standing_alone", lambda *_: Ready("+12025550143"))
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,12 @@ import re
 from datetime import date, timedelta
 from functools import partial
 
+from boto3.dynamodb.conditions import Key
+
 from afterwrite.core.engine.run import Run
-from afterwrite.core.items import Item
+from afterwrite.core.items import Item, by_place, place_of
 from afterwrite.rentals.items import SORT_KEYS, is_set, property_key, tenant_key
-from afterwrite.rentals.ledger import filing, looking
+from afterwrite.rentals.ledger import looking
 from afterwrite.rentals.rules.filed import Filed
 from afterwrite.rentals.rules.schedule import earns_receipt
 from afterwrite.rentals.rules.tenant import doubts_about, standings_of
@@ -62,23 +64,24 @@ def _receipt(rentals: Rentals, text: Text, today: date, run: Run) -> Ready:
 
 
 def _standing_alone(rentals: Rentals, text: Text, today: date) -> Ready | None:
-    """The usual receipt of a tenant with no Lease, which their own items are enough to check."""
+    """The usual receipt of a tenant with no Lease. It costs the same however long their past is."""
     if "paymentKey" not in text.context:
         return None
-    items = {item["SK"]: item for item in filing.items_of(rentals, text.tenant_id)}
-    item = items.get(text.context["paymentKey"])
+    tenant, home = tenant_key(text.tenant_id), property_key(text.context["propertyId"])
+    keys = [tenant, home, tenant | {"SK": text.context["paymentKey"]}]
+    found = by_place(rentals.tenants.get_many(keys))
+    profile, address, item = (found.get(place_of(key)) for key in keys)
     payment = records.entry_or_unreadable(item, rentals.policy).paid if item else None
-    has_a_lease = any(sort_key.startswith(SORT_KEYS["Lease"]) for sort_key in items)
-    if has_a_lease or payment is None or payment.deposit or payment.expires_on is None:
+    if not payment or not payment.expires_on or property_key(payment.property_id) != home:
         return None
-    if payment.paid_on > today or not earns_receipt(payment, today):
+    if payment.deposit or payment.paid_on > today or not earns_receipt(payment, today):
         return None
-    profile = _reachable(items.get(tenant_key(text.tenant_id)["SK"]))
-    names_the_home = "{property}" in rentals.wording.receipt_text
-    homes = rentals.tenants.get_many([property_key(payment.property_id)] if names_the_home else [])
-    writer = Writer(rentals.wording, profile)
-    words = writer.receipt("receipt", payment, payment.expires_on, next(iter(homes), None))
-    return Ready(profile.get("phone"), words, "receipt")
+    leases = Key("PK").eq(tenant["PK"]) & Key("SK").begins_with(SORT_KEYS["Lease"])
+    if any(rentals.tenants.items(leases, page_size=1)):
+        return None
+    writer = Writer(rentals.wording, _reachable(profile))
+    words = writer.receipt("receipt", payment, payment.expires_on, address)
+    return Ready(writer.profile.get("phone"), words, "receipt")
 
 
 def _checked(rentals: Rentals, text: Text, run: Run) -> Filed | None:

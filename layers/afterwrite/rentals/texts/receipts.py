@@ -36,7 +36,8 @@ def receipts_for(
             continue
         if _is_ours(rentals, run, each) and (receipt := receipt_of(rentals, run, each, today)):
             # A receipt that states no balance can be checked without the Ledger.
-            context = {"paymentKey": each.sort_key} if receipt.wording == "receipt" else {}
+            place = {"paymentKey": each.sort_key, "propertyId": payment.property_id}
+            context = place if receipt.wording == "receipt" else {}
             yield Text(
                 id=receipt_id(each.tenant_id, each.sort_key),
                 kind="receipt",
