@@ -1,5 +1,7 @@
 """Two workers may have records of one message. The slower never undoes the other's work."""
 
+import time
+
 import pytest
 
 from afterwrite.chat.fan_out.audit.inboxes import check_inbox_items
@@ -65,11 +67,30 @@ def test_a_slow_first_message_does_not_take_the_thread_from_a_later_one(world):
     assert listed("bo") == [("second words", 2)]
 
 
-def test_a_copy_that_a_slow_worker_dies_moving_is_not_lost(world):
-    def die_after_the_pointer(call, answer):
-        is_pointer = "movedTo" in str(call.request)
-        return faults.death_after(call, answer) if is_pointer else answer(call)
+def die_after_the_pointer(call, answer):
+    is_pointer = "movedTo" in str(call.request)
+    return faults.death_after(call, answer) if is_pointer else answer(call)
 
+
+@pytest.mark.parametrize("is_edited_again", [False, True])
+def test_a_move_that_stops_halfway_is_finished_after_a_block(world, is_edited_again):
+    key = "message_with-no-stamp"
+    edit("g", key, sender="ada", text="first words", sentAt=int(time.time()))
+    worker(world)()
+    edit("g", key, text="retimed", sentAt=int(time.time()) - 30)
+    world.intercept = die_after_the_pointer
+    worker(world)()
+    world.intercept = None
+    assert shown("bo") == []
+    world.wait(2)
+    block("bo", "ada")
+    if is_edited_again:
+        edit("g", key, text="after the block")
+    worker(world, newest=2)()
+    assert (shown("bo"), listed("bo")) == (["retimed"], [("retimed", 1)])
+
+
+def test_a_copy_that_a_slow_worker_dies_moving_is_not_lost(world):
     say("g", "ada", "first words")
     send = worker(world)
     with held(world, send, having="InboxTable"):

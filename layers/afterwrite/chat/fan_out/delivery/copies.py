@@ -47,6 +47,7 @@ class Copy:
     user: str
     progress: Progress
     is_withheld: bool = False  # its user may have none of its words, so the copy stays as it is
+    latest: MessageState | None = None  # if its user is held back from that
     # What the writer learns as it goes:
     first_written: tuple[str, float] | None = None  # where and by when it put the first copy
     was_missed: bool = False  # the user's marker had passed that place by then
@@ -69,6 +70,20 @@ class Copy:
         """Whether the writer of a later revision has been here. The rest is left to it."""
         items = filter(None, map(stored.get, self.positions(stored)))
         return any(item.get("revision", 0) > self.state.revision for item in items)
+
+    def resume_move(self, stored: Stored) -> None:
+        """Take up the wording of a move that stopped halfway, even if it is held back by now.
+
+        The user was due those words when the move began, and it has taken their earlier ones.
+        """
+        home, place = stored[self._home] or {}, self.place(stored)
+        has_arrived = (copy := stored[place]) and "movedTo" not in copy
+        if self.latest and place != self._home and not has_arrived:
+            for wording in self.latest.wordings():
+                if wording.revision == home["revision"] and (
+                    self.is_withheld or wording.revision > self.state.revision
+                ):
+                    self.state, self.is_withheld = wording, False
 
     def step(self, stored: Stored, thread: Item, now: float) -> Step:
         """Decide the items to write next. None are left once all is as it should be."""

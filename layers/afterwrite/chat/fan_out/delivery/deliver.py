@@ -103,6 +103,7 @@ def hold_back(reads: Reads, copies: Iterable[Copy]) -> list[Row]:
     for copy, state in zip(live, allowed, strict=True):
         if state is None or state.revision < copy.state.revision:
             withheld.append(Row(keys.withheld(copy.state.ref, copy.user), {}, copy.state.revision))
+            copy.latest = copy.state
             copy.state, copy.is_withheld = state or copy.state, state is None
     return withheld
 

@@ -109,6 +109,8 @@ def read_copies(inbox: Table, work: Iterable[ThreadWork]) -> None:
 
 def _write_copies(inbox: Table, work: Sequence[ThreadWork]) -> None:
     pending = [(each, copy) for each in work for copy in each.copies]
+    for each, copy in pending:
+        copy.resume_move(each.stored)
     while pending:
         now = time.time()
         steps = [(each, copy, copy.step(each.stored, each.thread, now)) for each, copy in pending]
