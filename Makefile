@@ -64,5 +64,5 @@ guards: setup ## Remove one guard at a time, and show that a test fails. ARGS=wo
 bench: setup ## Measure against batched code with no guards. ARGS=--json for JSON
 	@$(BIN)/python -m benchmarks $(ARGS)
 
-sam-invoke: setup ## sam local invoke FUNCTION=Name against the local stack. Needs Docker
-	$(BIN)/afterwrite sam-invoke $(FUNCTION) --event $(or $(EVENT),events/$(FUNCTION).json)
+sam-invoke: setup ## sam local invoke FUNCTION=Name against the local stack. Needs Docker. IMAGE=name chooses the image
+	$(BIN)/afterwrite sam-invoke $(FUNCTION) --event $(or $(EVENT),events/$(FUNCTION).json) $(if $(IMAGE),--image $(IMAGE))

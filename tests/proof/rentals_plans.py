@@ -25,6 +25,7 @@ class _Planner:
         self.random, self.pick = random, random.choice
         self.today, self.steps, self.number = FIRST_DAY.date(), [], 0
         self.items = {}  # by tenant and sort key, as last written
+        self.adopted = {}  # the same, at the adoption
         self.absent = [*TENANTS, *HOMES]
         self.pairs = [(self.pick(TENANTS), self.pick(HOMES)) for _ in range(random.randint(2, 4))]
         share = self.pick([0, 0.5, 1])
@@ -55,6 +56,7 @@ class _Planner:
             paid_on = self.pick([-100, -50, -35, -23, -5])
             dates = {"paidOn": self.date(paid_on), "expiresOn": self.date(paid_on + 30)}
             self.put(tenant, self.new_key("payment"), {"propertyId": home, "amount": 1000} | dates)
+        self.adopted = dict(self.items)
         return self.steps
 
     def _day(self, is_first):
@@ -96,7 +98,12 @@ class _Planner:
 
     def _remove(self):
         name = self.pick([*TENANTS, *TENANTS, *HOMES])
-        if name in TENANTS and self.chance(0.6):
+        # A payment that changed before the adoption's scan is known only from its record, which
+        # an erasure must void. Then nothing can say why the property was unavailable.
+        adopted = [place for place in self.adopted if place[0] == name]
+        is_unknown = any(self.items.get(place) != self.adopted[place] for place in adopted)
+        may_erase = name in TENANTS and (self.today > FIRST_DAY.date() or not is_unknown)
+        if may_erase and self.chance(0.6):
             self.do("erase", name)
             self.items = {place: item for place, item in self.items.items() if place[0] != name}
         else:
