@@ -127,6 +127,13 @@ CASES = {
         P, "2028-01-27", ("put_unstamped", "p", {"status": "NotAvailable"}),
         paying(1, "2028-01-27", deposit=True), ERASE_A,
     ),
+    "so is one that was made before the stack first saw the property": plan(
+        A, P, leasing(1, "p", "2028-01-20"), NOT_AVAILABLE, ("wait", 5), ERASE_A,
+    ),
+    "a Lease that is deleted just before an erasure leaves no stay": plan(
+        P, leasing(1, "p", "2028-01-20"), "2028-01-21", ("delete", "a", "lease#id=1"), ("wait", 5),
+        ERASE_A, paying(2, "2028-01-19", "2027-12-11", tenant="b'"),
+    ),
     "a property that is added as NotAvailable stays so after an erasure": plan(
         ("add", "p", {"status": "NotAvailable"}), JOB, paying(1, "2028-01-19", "2028-03-25"),
         ERASE_A,

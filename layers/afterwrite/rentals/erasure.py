@@ -10,9 +10,8 @@ from afterwrite.core.engine.run import Run
 from afterwrite.core.erasure import scrub_failures
 from afterwrite.core.items import Item, key_in
 from afterwrite.rentals.items import TENANT
-from afterwrite.rentals.ledger import adoption, erasure, filing, upgrade
+from afterwrite.rentals.ledger import adoption, erasure, filing, looking, upgrade
 from afterwrite.rentals.statuses.layout import erasure_key, tenant_group, tenant_prefix
-from afterwrite.rentals.statuses.records import has_sound_keys
 from afterwrite.rentals.tables import Rentals
 
 _LONGEST_ERASURE_SECONDS = 900
@@ -59,13 +58,10 @@ def is_erased(rentals: Rentals, change: Change) -> bool:
 
 def _file_their_items(rentals: Rentals, tenant_id: str) -> None:
     """The stream may be behind, and what is not filed now could leave no trace of their stay."""
-
-    def file(run: Run) -> None:
-        now, items = run.now, filing.items_of(rentals, tenant_id)
-        filing.file(rentals, run, rentals.source.found(filter(has_sound_keys, items), now))
-
     adoption.file_old_items(rentals)
-    rentals.engine(rentals.policy.today()).derive(file)
+    rentals.engine(rentals.policy.today()).derive(
+        lambda run: looking.check_tenants(rentals, run, [tenant_id])
+    )
 
 
 def _mark(rentals: Rentals, ids: Iterable[str], seconds_ahead: int) -> None:

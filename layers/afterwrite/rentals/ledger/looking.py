@@ -55,7 +55,10 @@ def check_tenants(rentals: Rentals, run: Run, tenant_ids: Sequence[str]) -> dict
     run.load_ranges((home, layout.tenant_prefix(tenant_id)) for home, tenant_id in sorted(homes))
     filed = [(tenant, run.fact(tenant, DETAILS)) for tenant in tenants]
     for home, tenant_id in sorted(homes):
-        filed += [pair for pair in item_facts(run, tenant_id, [home]) if not _is_sample(pair[1])]
+        for _, fact in item_facts(run, tenant_id, [home]):
+            # An erasure that is under way still needs the facts of the items that it has deleted.
+            is_void = fact.versions[-1].id < filing.erased_until(run, tenant_id)
+            filed += [] if is_void or _is_sample(fact) else [(home, fact)]
     filing.file(rentals, run, found + rentals.source.gone(filed, readable, now), tenants)
     return dict(zip(tenant_ids, items, strict=True))
 

@@ -49,7 +49,8 @@ def _their_stay(
         days = [str(span.begins), str(min(span.reaches, today))]
         values[layout.ERASED_STAYS + "#".join(days)] = days
     if standing.holds:
-        holder = ErasedHolder.of(standing, edits[-1].at if edits else 0, now, today)
+        recorded = (e.at for e in edits if e.how in ("insert", "status") and not e.is_found)
+        holder = ErasedHolder.of(standing, max(recorded, default=0), now, today)
         values[f"{layout.ERASED_HOLDERS}{now}#{holder.is_leaving:d}"] = pack(holder)
     return values
 

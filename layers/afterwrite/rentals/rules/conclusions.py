@@ -48,7 +48,7 @@ class ErasedHolder(Model):
     They stand in for that tenant with any edit whose record was still on its way.
     """
 
-    since: int  # the time of the property's last edit that had been filed
+    since: int  # the time of the property's last edit whose record had come
     until: int
     is_leaving: bool  # an Available would have released them
 
