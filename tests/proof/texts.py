@@ -119,7 +119,10 @@ class TextJudge:
         for cause in _unmatched(texts):
             words, mixes = owed[cause], _mixes(views[-1], views[-1][len(views[0]) :])
             mixes = chain(mixes, _with_an_edit_found_now(views[-1], len(views[0])))
-            if cause[1] == "receipt" or all(cause in self._due(m, cause[0], today) for m in mixes):
+            is_chase = cause[1] != "receipt"
+            if is_chase and _was_hidden_from_the_job(cause[0], views[-1][len(views[0]) :], today):
+                self.exempt["reminders left to the next run, as an old copy hid the tenant"] += 1
+            elif not is_chase or all(cause in self._due(m, cause[0], today) for m in mixes):
                 yield f"lost: {words!r} never went, and is not listed"
             else:
                 self.exempt["reminders left to the next run, as writes raced with the job"] += 1
@@ -152,6 +155,13 @@ def _hidden_by_an_unreadable_version(writes, name, count):
     theirs = [w for w in writes if w.owner == name and w.key not in ("tenant", "property")]
     spoilt = {write.key: write for write in theirs if write.new and not read(write.key, write.new)}
     return [w for w in writes[:count] if w in theirs and w.at < spoilt.get(w.key, w).at]
+
+
+def _was_hidden_from_the_job(name, writes, today):
+    """Whether the app put back an old afterwriteDue that lets the job pass over the tenant."""
+    own = (w for w in writes if (w.owner, w.key) == (name, "tenant") and w.old and w.new)
+    marks = ((w.old.get("afterwriteDue"), w.new.get("afterwriteDue", "")) for w in own)
+    return any(old != new and new.partition(" ")[0] > str(today) for old, new in marks)
 
 
 def _mixes(writes, unsure):
