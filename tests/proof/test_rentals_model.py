@@ -58,6 +58,12 @@ def leasing(number, home, starts_on, **others):
 
 
 ONCE_FAILED = {
+    "a text that falls due later does not take the id of one that has gone": {
+        "days": {
+            "2028-01-20": [ADDED[0], leasing(1, "p#1", "2028-01-25"), JOB],
+            "2028-01-21": [leasing(2, "p", "2028-01-25"), JOB],
+        }
+    },
     "a credit that is yet to come does not follow the tenant": {
         "days": {
             "2028-01-20": [

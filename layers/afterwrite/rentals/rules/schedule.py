@@ -1,6 +1,6 @@
 """On which days a tenant is reminded, or told that rent is overdue."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
 from decimal import Decimal
 from itertools import takewhile
@@ -27,6 +27,19 @@ class Due(NamedTuple):
     text_on: date
     amount: Decimal | None = None  # to pay; known only with a Lease
     balance: Decimal | None = None
+
+    @property
+    def name(self) -> str:
+        """Tells it from the tenant's other reasons. Names sort by the day of their text."""
+        due_on = self.due_on if self.kind == "reminder" else "overdue"
+        return f"{self.text_on} {due_on} {self.amount is None:d} {self.property_id}"
+
+
+def in_order_of_arising(earlier: Iterable[str], dues: Sequence[Due]) -> tuple[str, ...]:
+    """The earlier names, less those for days that are over, and then the new ones."""
+    first_day = str(min((due.text_on for due in dues), default=date.max))
+    kept = (name for name in earlier if name >= first_day)
+    return tuple(dict.fromkeys([*kept, *(due.name for due in dues)]))
 
 
 def texts_due(

@@ -43,6 +43,9 @@ class Tenant(Model):
     is_edited: bool = False  # the app has done more than add them as NotActive
     deferral: Deferral | None = None
     announced: tuple[str, ...] = ()  # the ids of the RentOverdue events that still apply
+    # The names of the texts that are due, oldest first. Texts for one day are numbered in this
+    # order, so that one which falls due later cannot take the id of one that has gone.
+    due_names: tuple[str, ...] = ()
 
     @property
     def has_paid(self) -> bool:

@@ -57,8 +57,16 @@ class TenantRules:
         new = [event for event in overdue if event.id not in tenant.announced]
         announced = (event.id for event in overdue if self.is_reminder_job or event not in new)
         deferral = _deferral(tenant.deferral, bool(doubts), today)
-        tenant = tenant.model_copy(update={"deferral": deferral, "announced": tuple(announced)})
-        day = today if new and not self.is_reminder_job else self._next_look(tenant, standings)
+        dues = [
+            d for its in standings for d in schedule.texts_due(its, today, self.policy, deferral)
+        ]
+        names = schedule.in_order_of_arising(tenant.due_names, dues)
+        tenant = tenant.model_copy(
+            update={"deferral": deferral, "announced": tuple(announced), "due_names": names}
+        )
+        # Today for as long as any text is due. So the job never has to say that it has looked.
+        is_due = dues or (new and not self.is_reminder_job)
+        day = today if is_due else self._next_look(tenant, standings)
         due = layout.due_mark(day, any(each.holds for each in standings), today, self.policy)
         return Outcome(
             summary=pack(tenant),
@@ -103,12 +111,9 @@ class TenantRules:
         return {"own_notify_on": day, "notify_on_problem": problem}
 
     def _next_look(self, tenant: Tenant, standings: Sequence[Standing]) -> date | None:
-        """Today for as long as any text is due. So the job never has to say that it has looked."""
+        """The first day on which the job could have work for a tenant who is due no text now."""
         today, policy = self.today, self.policy
-        has_texts = any(
-            schedule.texts_due(its, today, policy, tenant.deferral) for its in standings
-        )
-        if has_texts or tenant.notify_on_problem or schedule.post_dated_due(standings, today):
+        if tenant.notify_on_problem or schedule.post_dated_due(standings, today):
             return today
         days = [schedule.next_look(standing, today, policy) for standing in standings]
         paused_until = tenant.details.paused_until if tenant.details else None

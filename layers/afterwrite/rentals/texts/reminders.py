@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from afterwrite.core.engine.run import Run
 from afterwrite.core.items import Item, digest
-from afterwrite.rentals.rules.schedule import Due, texts_due
+from afterwrite.rentals.rules.schedule import Due, in_order_of_arising, texts_due
 from afterwrite.rentals.rules.tenant import Tenant, standings_of
 from afterwrite.rentals.settings import Policy
 from afterwrite.rentals.statuses.layout import property_group, tenant_group
@@ -25,9 +25,11 @@ class Reminder(NamedTuple):
 
 
 def dues_of(tenant: Tenant, today: date, policy: Policy) -> list[Due]:
-    """Each reason to text the tenant that day, whether or not their texts are deferred."""
+    """Each reason to text the tenant that day, oldest first, whether or not it is deferred."""
     standings = standings_of(tenant, today, policy)
-    return [due for each in standings for due in texts_due(each, today, policy, tenant.deferral)]
+    dues = [due for each in standings for due in texts_due(each, today, policy, tenant.deferral)]
+    names = in_order_of_arising(tenant.due_names, dues)
+    return sorted(dues, key=lambda due: names.index(due.name))
 
 
 def reminders_due(rentals: Rentals, run: Run, tenant: Tenant, today: date) -> Iterator[Reminder]:
