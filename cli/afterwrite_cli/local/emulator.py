@@ -194,9 +194,14 @@ class Emulator:
 
 
 def lives(process: psutil.Process) -> bool:
-    """Say whether a process still runs. A zombie does not."""
+    """Say whether any thread of a process still runs.
+
+    Linux calls it a zombie once its first thread has ended, though the others keep its port open.
+    """
     with suppress(psutil.NoSuchProcess):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        return process.is_running() and (
+            process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+        )
     return False
 
 

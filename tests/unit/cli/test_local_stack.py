@@ -3,10 +3,12 @@
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from afterwrite_cli import project
 from afterwrite_cli.local import loops
+from afterwrite_cli.local.emulator import lives, wait_until
 from afterwrite_cli.local.home import Home
 from afterwrite_cli.local.lifecycle import template_of
 from afterwrite_cli.output import Refusal
@@ -80,3 +82,18 @@ def test_what_is_no_template_is_refused_by_name(tmp_path, text):
 def test_a_loop_that_cannot_run_is_refused(transform, loop, cause):
     with pytest.raises(Refusal, match=cause):
         loops.expanded({"Transform": transform, "Resources": {"Fn::ForEach::L": loop}}, {})
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux calls such a process a zombie")
+def test_a_process_lives_until_its_last_thread_ends():
+    program = (
+        "import ctypes, threading, sys;"
+        "threading.Thread(target=sys.stdin.read).start();"
+        "ctypes.CDLL(None).pthread_exit(None)"
+    )
+    with subprocess.Popen([sys.executable, "-c", program], stdin=subprocess.PIPE) as child:
+        process = psutil.Process(child.pid)
+        assert wait_until(lambda: process.status() == psutil.STATUS_ZOMBIE, 60)
+        assert lives(process)
+        child.kill()
+        assert wait_until(lambda: not lives(process), 60)
