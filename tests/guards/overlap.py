@@ -14,10 +14,11 @@ WRITES = "TransactWriteItems PutItem UpdateItem DeleteItem BatchExecuteStatement
 
 
 @contextmanager
-def held(world, work, before=WRITES, having=""):
+def held(world, work, before=WRITES, having="", then=None):
     """Start `work`, run the block just before one of its calls, and then let it finish.
 
     That is its first call of an operation in `before` whose request has the text `having`.
+    The call then meets the fault `then`, if one is given.
     The block is given an object that has the work's `result` afterwards.
 
         with held(world, lambda: ada.call("PUT", route, {"name": "late"})) as slow:
@@ -31,6 +32,8 @@ def held(world, work, before=WRITES, having=""):
             world.intercept = None
             waiting.append(current_task())
             current_task().pause(math.inf)
+            if then:
+                return then(call, answer)
         return answer(call)
 
     world.intercept = hold

@@ -67,6 +67,21 @@ def test_a_slow_first_message_does_not_take_the_thread_from_a_later_one(world):
     assert listed("bo") == [("second words", 2)]
 
 
+@pytest.mark.parametrize("record", ["send", "edit"])
+def test_a_thread_is_not_set_back_by_a_throttled(world, record):
+    key = say("g", "ada", "first words")
+    if record == "edit":
+        worker(world)()
+        edit("g", key, text="second words")
+    throttled = faults.past_retries(faults.throttled)
+    with held(world, worker(world), having="inbox#bo", then=throttled):
+        edit("g", key, text="last words")
+        worker(world)()
+        # Ten in all outlast the request's own backoff, so that the whole round goes again.
+        world.fail("BatchExecuteStatement", throttled, times=9, on="InboxTable")
+    assert (shown("bo"), listed("bo")) == (["last words"], [("last words", 1)])
+
+
 def die_after_the_pointer(call, answer):
     is_pointer = "movedTo" in str(call.request)
     return faults.death_after(call, answer) if is_pointer else answer(call)

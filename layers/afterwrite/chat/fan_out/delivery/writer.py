@@ -7,7 +7,7 @@ Every write applies only if its item is as it was read. A thread that met a refu
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from afterwrite.chat.fan_out.delivery import threads
 from afterwrite.chat.fan_out.delivery.copies import Copy, Progress
@@ -56,6 +56,11 @@ class ThreadWork:
 
 def write(reads: Reads, work: Sequence[ThreadWork]) -> None:
     """Write what differs, until every thread agrees with its copies."""
+    until_done(partial(_round, reads), work)
+
+
+def _round(reads: Reads, work: Sequence[ThreadWork]) -> list[ThreadWork]:
+    """Return the threads that met a refusal."""
     inbox = reads.tables.inbox
     is_unseen = all(copy.progress is Progress.UNSEEN for each in work for copy in each.copies)
     for each in work:
@@ -64,23 +69,17 @@ def write(reads: Reads, work: Sequence[ThreadWork]) -> None:
                 copy.progress = Progress.UNKNOWN
                 if not copy.is_withheld:
                     each.stored[str(copy.state.home)] = None
-
-    def attempt(pending: Sequence[ThreadWork]) -> list[ThreadWork]:
-        read_threads(reads, pending)
-        reads.forget(inbox, (each.key for each in pending))
-        if not (is_unseen and pending is work and _write_at_once(inbox, pending)):
-            read_copies(inbox, pending)
-            _find_missed(reads.tables, pending)
-            _write_copies(inbox, pending)
-            _write_threads(inbox, [each for each in pending if not each.was_refused])
-        refused = [each for each in pending if each.was_refused]
-        for each in refused:
-            each.stored, each.was_refused = {}, False
-        return refused
-
     try:
-        until_done(attempt, work)
+        read_threads(reads, work)
+        if not (is_unseen and _write_at_once(inbox, work)):
+            read_copies(inbox, work)
+            _find_missed(reads.tables, work)
+            _write_copies(inbox, work)
+            _write_threads(inbox, [each for each in work if not each.was_refused])
+        return [each for each in work if each.was_refused]
     finally:
+        # Also after a throttle: a thread that is read anew must not meet copies read before it.
+        reads.forget(inbox, (each.key for each in work))
         for each in work:
             each.stored, each.was_refused = {}, False
 
