@@ -34,6 +34,7 @@ from tests.proof.memory_tables import MemoryTable, engine_in_memory
 # The chance that the stream is still behind after a step. It catches up at each day's end.
 NEVER_BEHIND, OFTEN_BEHIND, ALWAYS_BEHIND = _LAGS = (0, 0.6, 1)
 _CHANCE_OF_A_REPAIR = 0.03
+_CHANCE_OF_A_REPLAY = 0.2
 
 
 def problems_of(plan, seed=0, lag=None):
@@ -117,8 +118,9 @@ class Office(rentals.App):
             self._read_some()
         if self.random.random() < _CHANCE_OF_A_REPAIR:
             list(audit(self.rentals, repair=True))
-        if old := self.table.changes[self.first : self.taken]:
-            self._handle([self.random.choice(old)] if self.random.random() < 0.2 else [])
+        old = self.table.changes[self.first : self.taken]
+        if old and self.random.random() < _CHANCE_OF_A_REPLAY:
+            self._handle([self.random.choice(old)])
 
     def _read_some(self):
         """Handle the next records of one partition. Return False if there were none."""
