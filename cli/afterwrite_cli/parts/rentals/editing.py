@@ -30,6 +30,7 @@ from afterwrite_cli.parts.rentals.office import (
     period_typed,
     read_typed,
 )
+from afterwrite_cli.parts.rentals.part_periods import follow_first_part
 from afterwrite_cli.stack import StackName
 
 app = typer.Typer()
@@ -170,6 +171,7 @@ def remove(
     """Delete a charge or a lease that should not be there. For a payment, use reverse."""
     office = Office.at(stack_name)
     item = _item(office, tenant, item_id, ("Charge", "Lease"))
+    _follow_lease(office, item, None)
     office.table.delete(key_in(item))
     office.stack.catch_up()
     standing = office.standing(items.id_in(item, TENANT), str(item.get("propertyId")))
@@ -236,10 +238,19 @@ def _amend(office: Office, item: Item, values: Item, as_json: bool) -> None:
         raise Refusal(f"It would end before its start, {after.starts_on}.")
     with suppress(Refusal):  # it may be unreadable now
         before = _read(office, item).to_item()
+    if isinstance(after, Lease):
+        _follow_lease(office, item, after)
     amendment = office.amend(item, values, before)
     line = f"Changed {_described(office, item)}: {amendment}."
     result = {"id": id_of_key(item["SK"]), "changed": amendment.as_json()}
     done(f"{line} {office.standing(after.tenant_id, after.property_id)}".strip(), result, as_json)
+
+
+def _follow_lease(office: Office, item: Item, after: Lease | None) -> None:
+    """Call it before the lease is changed, so that an interrupted command can be run again."""
+    with suppress(Refusal):  # a lease that cannot be read does not say which charge is its own
+        if isinstance(before := _read(office, item), Lease):
+            follow_first_part(office, before, after)
 
 
 def _move(office: Office, item: Item, values: Item, as_json: bool) -> None:

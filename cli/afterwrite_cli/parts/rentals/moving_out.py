@@ -14,6 +14,7 @@ from afterwrite_cli.output import AsJson, Refusal, done
 from afterwrite_cli.parts.rentals.office import Office, Property, Tenant, Yes, key_of, leases_of
 from afterwrite_cli.parts.rentals.part_periods import (
     PartPeriod,
+    cancel_first_parts,
     is_accepted,
     last_part,
     last_part_id,
@@ -59,6 +60,7 @@ def move_out(
         office.table.put(credit)
     elif given:
         office.table.delete(credit_key)
+    cancel_first_parts(office, leases, last_day)
     _set_last_day(office, tenant_id, property_id, view, last_day)
     office.stack.catch_up()
     outcome = f"the last day is {last_day}" if last_day else "the lease has no end"
@@ -85,8 +87,12 @@ def _set_last_day(
 
 
 def _ending(leases: Mapping[str, Lease], last_day: date | None) -> list[str]:
-    """Give the Lease in force on the last day, and each later one, which then never starts."""
+    """Give the Lease in force on the last day, and each later one, which then never starts.
+
+    To move an end later or undo it, that goes from the Lease in force on the present last day.
+    """
     starts = {key: lease.starts_on or date.min for key, lease in leases.items()}
-    day = last_day or leases[max(starts, key=starts.__getitem__)].ends_on or date.max
+    latest = leases[max(starts, key=starts.__getitem__)]
+    day = min(last_day or date.max, latest.ends_on or date.max)
     in_force = max((start for start in starts.values() if start <= day), default=date.min)
     return [key for key, start in starts.items() if start >= in_force]

@@ -1,11 +1,13 @@
 """Offer the Charge for a part period, when a tenant moves in or out between two due dates."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from datetime import date
 from typing import Annotated
 
 import typer
 
-from afterwrite.core.items import Item, digest
+from afterwrite.core.items import Item, digest, key_in
 from afterwrite.rentals import items
 from afterwrite.rentals.amounts import show_amount
 from afterwrite.rentals.items import Charge, Lease
@@ -30,6 +32,39 @@ def first_part(lease: Lease) -> Item | None:
     return _charge(_first_id(lease), lease, {"amount": amount, "due_on": lease.starts_on}, note)
 
 
+def follow_first_part(office: Office, before: Lease, after: Lease | None) -> None:
+    """Work out a corrected lease's first part period again, or remove it with its lease."""
+    key = _key(before, _first_id(before))
+    if not office.table.get(key):
+        return
+    office.table.delete(_key(before, _cancelled_id(before)))
+    was, due = (its and first_part(_without_move_out(its)) for its in (before, after))
+    if due and due != was:
+        warn(f"Its first part period is now a {_in_words(due)}.")
+        office.table.put(due)
+    if not due:
+        warn("Removing the charge for its first part period.")
+    if not due or key_in(due) != key:
+        office.table.delete(key)
+
+
+def cancel_first_parts(office: Office, leases: Iterable[Lease], last_day: date | None) -> None:
+    """Credit the first part period of just those leases that would start after `last_day`."""
+    for lease in leases:
+        if not (stored := office.table.get(_key(lease, _first_id(lease)))):
+            continue
+        credit = None
+        if last_day and last_day < (lease.starts_on or last_day):
+            with suppress(ValueError):  # what cannot be read is in no balance
+                charge = Charge.read(stored, office.policy.time_zone)
+                facts = {"amount": -charge.amount, "due_on": charge.due_on}
+                credit = _charge(_cancelled_id(lease), lease, facts, "The lease was called off")
+        if credit:
+            office.table.put(credit)
+        else:
+            office.table.delete(_key(lease, _cancelled_id(lease)))
+
+
 def last_part(office: Office, view: TenancyView, last_day: date) -> Item | None:
     """Give the credit for the days after `last_day` that the last rent was charged for."""
     leases = [lease for lease in leases_of(view) if (lease.starts_on or date.max) <= last_day]
@@ -37,7 +72,7 @@ def last_part(office: Office, view: TenancyView, last_day: date) -> Item | None:
         return None
     lease, (last_due, due) = leases[-1], due_dates_around(last_day, leases, office.policy)
     if lease.first_due_on and last_day < lease.first_due_on:
-        charged = office.table.get(key_of(lease.tenant_id, "Charge", _first_id(lease)))
+        charged = office.table.get(_key(lease, _first_id(lease)))
         last_due, due = None, lease.first_due_on if charged else last_day
     if (days := (due - last_day).days - 1) <= 0:  # no rent falls due on the last day itself
         return None
@@ -55,10 +90,7 @@ def last_part_id(property_id: str) -> str:
 
 def is_accepted(charge: Item, choice: bool | None, *, yes: bool, in_a_script: bool) -> bool:
     """Ask whether to add the Charge, unless an option says. A script gets `in_a_script`."""
-    what = (
-        f"{'credit' if charge['amount'] < 0 else 'charge'} of {show_amount(abs(charge['amount']))}"
-    )
-    what += f" ({charge['note']})"
+    what = _in_words(charge)
     if choice is None and can_ask() and not yes:
         return typer.confirm(f"Add a {what}?", default=True, err=True)
     accepted = (yes or in_a_script) if choice is None else choice
@@ -67,6 +99,24 @@ def is_accepted(charge: Item, choice: bool | None, *, yes: bool, in_a_script: bo
             f"Adding a {what}." if accepted else f"To add a {what}, repeat this with --part-period."
         )
     return accepted
+
+
+def _without_move_out(lease: Lease) -> Lease:
+    """A move-out has a credit of its own."""
+    return lease.model_copy(update={"ends_on": None}) if lease.moved_out else lease
+
+
+def _in_words(charge: Item) -> str:
+    kind = "credit" if charge["amount"] < 0 else "charge"
+    return f"{kind} of {show_amount(abs(charge['amount']))} ({charge['note']})"
+
+
+def _key(lease: Lease, charge_id: str) -> Item:
+    return key_of(lease.tenant_id, "Charge", charge_id)
+
+
+def _cancelled_id(lease: Lease) -> str:
+    return digest(_first_id(lease), "called off")[:12]
 
 
 def _first_id(lease: Lease) -> str:
