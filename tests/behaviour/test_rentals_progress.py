@@ -119,6 +119,21 @@ def test_a_payment_whose_type_is_something_else_is_named(world):
     assert ["'Paymnet'" in each.reason for each in Operator(world).failures()] == [True, True]
 
 
+def test_verify_names_such_a_payment_though_no_record_brought_it(world):
+    let()
+    with unseen(world):
+        TENANTS.put(paid(1, Type="RentPayment", **YEAR))
+    (drift,) = Operator(world).verify(repair=True)
+    assert ("'RentPayment'" in drift.problem, drift.repairable) == (True, False)
+
+
+def test_a_payment_that_the_app_retypes_is_taken_away_and_is_no_drift(world):
+    let()
+    write(world, paid(1, **YEAR))
+    write(world, paid(1, Type="Voided", **YEAR))
+    assert (statuses()[:2], Operator(world).verify()) == (("NotActive", "Available"), [])
+
+
 @pytest.mark.parametrize("function", READERS)
 @pytest.mark.parametrize(("number", "image"), [(-2, "NewImage"), (-1, "OldImage")])
 def test_a_record_without_its_image_is_set_aside_with_the_cause(world, function, number, image):

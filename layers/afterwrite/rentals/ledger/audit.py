@@ -37,6 +37,8 @@ def audit(rentals: Rentals, *, repair: bool) -> Iterator[Checked]:
     version = version_for_a_scan(rentals.ledger, is_dry=not repair)
     for page in rentals.tenants.pages(page_size=_PAGE):
         yield check.page(partial(check.items, version), [i for i in page.items if kind_of(i)])
+        if mistyped := list(filter(records.wrong_type_of, page.items)):
+            yield check.page(check.types, mistyped)
     for page in rentals.ledger.pages(page_size=_PAGE):
         yield check.page(check.facts, [row for row in page.items if "source" in row])
     for page in rentals.tenants.pages(page_size=_PAGE):
@@ -77,6 +79,16 @@ class _Audit:
                 unreadable.append(Drift(key_in(item), explain(error), repairable=False))
         sound = filter(records.has_sound_keys, items)
         return unreadable + self._file(run, self.rentals.source.found(sound, version))
+
+    def types(self, items: Sequence[Item], run: Run) -> list[Drift]:
+        """One that has been filed before is passed over: the app retyped it to take it away."""
+        places = list(map(records.place_of, items))
+        run.load((group for group, _ in places), places)
+        return [
+            Drift(key_in(item), records.wrong_type_of(item) or "", repairable=False)
+            for item, place in zip(items, places, strict=True)
+            if not run.fact(*place).versions
+        ]
 
     def facts(self, rows: Sequence[Item], run: Run) -> list[Drift]:
         rechecked = self.rentals.source.recheck(run, list(facts_among(rows)))

@@ -85,6 +85,14 @@ def has_sound_keys(item: Item) -> bool:
     return False
 
 
+def wrong_type_of(item: Item) -> str | None:
+    """Say so if an item has the key of a payment, Lease or Charge, and a `Type` that denies it."""
+    has_our_key = str(item["PK"]).startswith(TENANT) and str(item["SK"]).startswith(_FILED_PREFIXES)
+    if has_our_key and not _if_filed(item):
+        return f"Type is {str(item['Type'])[:40]!r}, which is not what its SK says"
+    return None
+
+
 def read_entry(item: Item, policy: Policy) -> Entry:
     """Read a payment, Lease or Charge. Raises ValueError with every cause."""
     kind, zone = kind_of(item), policy.time_zone
@@ -143,8 +151,8 @@ def _of_a_filed_item(change: Change, is_sample: bool, policy: Policy) -> Work | 
     if new is None and not str(change.keys["PK"]).startswith(TENANT):
         return None  # misfiled, so it never counted
     tenant, problem = layout.tenant_group(id_in(change.keys, TENANT)), None
-    if change.is_insert and change.new and new is None:
-        problem = f"Type is {str(change.new['Type'])[:40]!r}, which is not what its SK says"
+    if change.is_insert and change.new:
+        problem = wrong_type_of(change.new)
     try:
         entry = read_entry(new, policy) if new else None
     except ValueError as error:
