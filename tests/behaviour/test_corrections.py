@@ -91,6 +91,22 @@ def test_an_old_payment_that_is_still_unreadable_stays_listed(adopted):
     assert ["rentals correct" in cure for cure in status.needs_attention] == [True]
 
 
+@pytest.mark.parametrize("until", [date(2026, 11, 20), date(2027, 3, 4)])
+def test_an_old_payment_that_is_corrected_days_later_is_as_if_it_had_been_right(adopted, until):
+    right = payment(until=until, paidOn="2026-10-20")
+    with unseen(adopted):
+        let(status="Active")
+        set_status(items.property_key("ada"), "NotAvailable")
+        TENANTS.put(right | {"amount": "1.200"})
+    Operator(adopted).verify(repair=True)
+    run_job(adopted, "2027-01-07")
+    write(adopted, right)
+    assert (statuses(), texts("receipt")) == (("Active", "NotAvailable"), [])
+    write(adopted, move_out(on="2027-01-07"))
+    run_job(adopted, "2027-01-08")
+    assert statuses() == ("NotActive", "Available")
+
+
 def test_correcting_the_property_repeats_no_reminder(world):
     let()
     reminders = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from itertools import takewhile
 from typing import NamedTuple
 
 from afterwrite.core.engine.facts import Version
@@ -68,7 +69,7 @@ def steps_of(
     steps: list[Step] = []
     blank = Filed(tenant_id=tenant_id, sort_key=sort_key)
     earlier: Filed | None = None
-    for version in versions:
+    for version in _as_corrected(versions, policy):
         at, filed = version.at, None
         if version.value is not None:
             entry = Entry.model_validate_json(version.value)
@@ -82,6 +83,25 @@ def steps_of(
         earlier = filed
         steps.append(Step(max(at, steps[-1].at if steps else 0), tenant_id, sort_key, filed))
     return steps
+
+
+def _as_corrected(versions: Sequence[Version], policy: Policy) -> list[Version]:
+    """Take an adopted item that could not be read to have always been as it was then corrected.
+
+    The statuses that the adoption found are judged by such items, however late they are corrected.
+    """
+    first = versions[0] if versions else None
+    if not (policy.adopted_at and first and first.found and not first.note):
+        return list(versions)
+    count = len(list(takewhile(_is_unreadable, versions)))
+    if count == len(versions) or versions[count].value is None:
+        return list(versions)
+    corrected = [version._replace(value=versions[count].value) for version in versions[:count]]
+    return [*corrected, *versions[count:]]
+
+
+def _is_unreadable(version: Version) -> bool:
+    return version.value is not None and Entry.model_validate_json(version.value).unreadable
 
 
 def _presumed_time(entry: Entry, found_at: int, policy: Policy) -> int:
