@@ -86,6 +86,19 @@ def test_a_payment_that_cannot_be_read_defers_the_chase_until_it_is_corrected(de
     assert run_job(desk.world, "2027-01-05") == ["Hi Ada, your account is overdue. Please pay 100."]
 
 
+@pytest.mark.parametrize("slip", ["the payment", "the lease"])
+def test_a_payment_that_waits_for_a_lease_defers_the_chase(desk, slip):
+    desk("add-property", "3 Oak Road", "--id", "oak")
+    let(desk, 1000, "2027-01-01", "--id", "lease")
+    desk("pay", "ada", 900, "--id", "payment")
+    slipped = slip.removeprefix("the ")
+    desk("correct", "ada", slipped, "--property", "oak")
+    assert run_job(desk.world) == []
+    assert "--property" in desk.reminders("--dry-run")["deferred"][0]["cure"]
+    desk("correct", "ada", slipped, "--property", "elm")
+    assert run_job(desk.world, "2027-01-05") == ["Hi Ada, your account is overdue. Please pay 100."]
+
+
 def test_a_pause_defers_the_chase_until_it_is_ended(desk):
     let(desk, 1000, "2027-01-01")
     desk("edit-tenant", "ada", "--pause-until", "2027-01-20")
@@ -221,6 +234,45 @@ def test_part_periods_are_worked_out_on_the_way_in_and_out(desk):
         assert desk.roll("balance", "--on", "2027-04-01") == [(total,)]
     desk("move-out", "ada", "--undo")
     assert desk.roll("balance", "--on", "2027-03-01") == [("2220",)]
+
+
+@pytest.mark.parametrize("first", ["2027-02-03", "2027-05-03", "2027-08-03"])
+def test_a_second_move_out_is_as_if_it_were_the_only_one(desk, first):
+    let(desk, 1000, "2027-01-04")
+    let(desk, 1100, "2027-04-04")
+    desk("move-out", "ada", "--on", first)
+    desk("move-out", "ada", "--on", "2027-06-03")
+    rents = [amount for _, amount in money(desk, "2027-09-01", "rent")]
+    assert rents == ["1000"] * 3 + ["1100"] * 2
+    run_job(desk.world, "2027-02-10")
+    assert desk.roll("status propertyStatus") == [("Active", "NotAvailable")]
+
+
+def test_a_tenant_who_pulls_out_before_the_start_owes_no_part_period(desk):
+    let(desk, 930, "2027-01-20", "--due-day", "1")
+    desk("move-out", "ada")
+    for day in ("2027-01-13", "2027-01-20", "2027-01-23"):
+        assert run_job(desk.world, day) == []
+    assert desk.json("owing") == []
+    desk("move-out", "ada", "--undo")
+    assert desk.roll("balance") == [("360",)]
+
+
+@pytest.mark.parametrize(
+    ("command", "charges"),
+    [
+        ("correct ada lease --starts-on 2027-01-25", [("2027-01-25", "210")]),
+        ("correct ada lease --rent 620", [("2027-01-20", "240")]),
+        ("correct ada lease --starts-on 2027-02-01", []),
+        ("correct ada lease --ends-on 2027-06-30", [("2027-01-20", "360")]),
+        ("remove ada lease", []),
+    ],
+)
+def test_the_first_part_period_follows_its_lease(desk, command, charges):
+    let(desk, 930, "2027-01-20", "--due-day", "1", "--id", "lease")
+    desk(*command.split())
+    assert money(desk, "2027-03-01", "charge") == charges
+    assert len(desk.stored("Charge")) == len(charges)
 
 
 def test_a_script_erases_only_with_yes_and_hears_of_the_debt(desk):

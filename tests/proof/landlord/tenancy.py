@@ -74,6 +74,11 @@ class Tenancy:
         return [p for p in self.payments if p.until and p.until <= start and not p.deposit]
 
     @property
+    def has_unplaced_payment(self):
+        """Whether money has come for which neither an expiresOn nor a Lease gives the days."""
+        return not self.all(Lease) and any(not (p.until or p.deposit) for p in self.payments)
+
+    @property
     def paid_until(self):
         return max((paid.until for paid in self.alone), default=None)
 

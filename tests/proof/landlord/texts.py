@@ -71,6 +71,7 @@ def is_deferred(model, name, today):
     rolled = [each for each in tenant.tenancies.values() if each.has_rolled_on]
     return bool(
         tenant.unreadable
+        or any(each.has_unplaced_payment for each in tenant.tenancies.values())
         or today <= paused_until
         or model.may_have_left(tenant, today)
         or any(each.holds(today) or Books(tenant, today).balance(each) > 0 for each in rolled)

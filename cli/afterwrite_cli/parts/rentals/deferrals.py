@@ -4,6 +4,7 @@ from shlex import quote
 
 CAUSES = {
     "unreadable": "a payment, lease or charge of theirs cannot be read",
+    "waitingPayment": "a payment of theirs has no expiresOn, and no lease to count toward",
     "rolledOn": "they have paid on past their term's end",
     "mayHaveLeft": "an edit of a status suggests that they have left",
     "paused": "they are paused",
@@ -11,6 +12,8 @@ CAUSES = {
 _CURES = {
     "unreadable": "afterwrite rentals statement {tenant}, then afterwrite rentals correct {item} "
     "with the options that put it right",
+    "waitingPayment": "afterwrite rentals add-lease {tenancy} RENT, or afterwrite rentals correct "
+    "{item} with --expires-on or --property",
     "rolledOn": "afterwrite rentals renew {tenancy}, or afterwrite rentals move-out {tenancy}",
     "mayHaveLeft": "afterwrite rentals move-out {tenancy}, or if they have not left, "
     "afterwrite rentals edit-tenant {tenant} --resume",

@@ -99,7 +99,6 @@ def rebuilt(tenancy: Tenancy, filed: Iterable[Filed], policy: Policy) -> Tenancy
         tenant_id=tenancy.tenant_id,
         property_id=tenancy.property_id,
         move_out=max(before_lease, key=lambda each: (each.on, each.at), default=None),
-        awaits_lease=bool(charges) and not terms,
         terms=terms,
         opening=max(openings, key=lambda opening: opening.on, default=None),
         charges=tuple(Debt(on=day, amount=amount) for day, amount in charges),
@@ -163,7 +162,7 @@ def _money(tenancy: Tenancy, filed: Filed, payment: Payment, policy: Policy) -> 
             "paid": tenancy.paid + payment.amount * tenancy.is_in_balance(payment),
         }
     if payment.expires_on is None:
-        return {"awaits_lease": True}
+        return {"has_waiting_payment": True}
     made_on, out = max(payment.paid_on, policy.day_of(filed.since)), tenancy.move_out
     cover = _cover_of(filed, payment.paid_on, payment.expires_on, made_on)
     came_back = out and cover.renewed_at > out.at and made_on > out.on

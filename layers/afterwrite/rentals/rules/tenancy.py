@@ -111,7 +111,7 @@ class Tenancy(Model):
     # With payments alone, and for the time before the first Lease:
     cover: Cover | None = None
     move_out: MoveOut | None = None  # unless a payment since has undone it
-    awaits_lease: bool = False  # it has a Charge, or a payment with no expiresOn, and no Lease
+    has_waiting_payment: bool = False  # one with no expiresOn, which only a Lease can place
     # With a Lease:
     terms: tuple[Term, ...] = ()
     opening: Debt | None = None
@@ -134,6 +134,11 @@ class Tenancy(Model):
     # From the other tenancies at the property:
     successor: Successor | None = None
     rolls_until: date | None = None  # if its last Lease has rolled on; date.max for no end
+
+    @property
+    def awaits_lease(self) -> bool:
+        """Whether it has a payment or a Charge that counts for nothing until there is a Lease."""
+        return self.has_waiting_payment or bool(self.charges and not self.terms)
 
     @property
     def is_empty(self) -> bool:

@@ -11,7 +11,7 @@ from afterwrite.rentals.rules.occupancy import Standing, standing_of
 from afterwrite.rentals.rules.tenancy import Tenancy, implied_tenancy
 from afterwrite.rentals.settings import Policy
 
-Cause = Literal["unreadable", "rolledOn", "mayHaveLeft", "paused"]
+Cause = Literal["unreadable", "waitingPayment", "rolledOn", "mayHaveLeft", "paused"]
 
 
 class Details(Model):
@@ -76,6 +76,11 @@ def doubts_about(
         Doubt("unreadable", tenancy.property_id or None, sort_key)
         for tenancy in tenant.tenancies
         for sort_key in tenancy.unreadable
+    ]
+    doubts += [
+        Doubt("waitingPayment", tenancy.property_id)
+        for tenancy in tenant.tenancies
+        if tenancy.has_waiting_payment
     ]
     ends = {its.property_id: its.terms[-1].ends_on for its in tenant.tenancies if its.rolls_until}
     for standing in standings:
