@@ -9,6 +9,7 @@ from afterwrite.rentals.overview import overview_of
 from afterwrite.rentals.tables import Rentals
 from tests.behaviour.landlord import (
     day,
+    lease,
     move_out,
     paid,
     published,
@@ -217,6 +218,17 @@ def test_a_lease_that_grace_ended_stays_ended_when_grace_is_cleared():
         assert statuses() == VACANT
         without_grace = Rentals.load(world.environment | {"GRACE_DAYS": ""})
         assert overview_of(without_grace, "ada", day("2027-02-10")).tenancies[0].state == "lapsed"
+
+
+def test_a_lease_that_was_added_by_mistake_does_not_make_a_paid_up_tenant_lapse():
+    with World(GraceDays="5") as world:
+        let()
+        write(world, paid(1200, paidOn="2026-12-04", expiresOn="2027-01-03"))
+        write(world, paid(1200, number=2, expiresOn="2027-02-03"), lease(startsOn="2027-01-04"))
+        run_job(world, "2027-01-15")
+        TENANTS.delete(key_in(lease()))
+        world.settle()
+        assert statuses() == LET
 
 
 def test_history_takes_no_property_and_leads_to_no_text(world):
