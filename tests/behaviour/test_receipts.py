@@ -7,6 +7,7 @@ import pytest
 from afterwrite.core.items import key_in
 from afterwrite.rentals import payment_statuses
 from afterwrite.rentals.attention import queue_missed_receipts
+from afterwrite.rentals.items import tenant_key
 from afterwrite.rentals.tables import Rentals
 from tests.behaviour.landlord import lease, paid, published, run_job, said, status_of, unseen, write
 from tests.behaviour.writes import TENANTS, let, statuses, texts
@@ -130,6 +131,17 @@ def test_a_status_of_the_landlords_own_counts_and_any_other_is_set_aside_by_name
 def test_an_amount_with_three_decimals_is_not_taken_for_thousands(world):
     write(world, paid(Decimal("999.996"), **YEAR))
     assert ["of 999.996." in words for words in said(world)] == [True]
+
+
+def test_an_old_copy_of_the_tenant_does_not_keep_back_a_post_dated_receipt(world):
+    old_copy = TENANTS.get(tenant_key("ada"))
+    write(world, paid(1200, paidOn="2027-01-10", expiresOn="2027-02-10"))
+    world.wait(7 * 86400)
+    late = held_back(world, old_copy)
+    assert run_job(world) == []
+    world.invoke("UpdateTenantStatus", late)
+    world.settle()
+    assert ["1,200" in words for words in said(world)] == [True]
 
 
 def test_a_post_dated_payment_that_is_still_running_gets_its_receipt_from_a_late_run(world):

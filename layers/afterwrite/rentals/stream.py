@@ -5,6 +5,7 @@ Whichever comes second finds that done. Each then writes its own side: propertie
 """
 
 from collections.abc import Sequence
+from datetime import date
 from functools import partial
 from typing import Literal
 
@@ -60,7 +61,7 @@ def _update_tenants(rentals: Rentals, works: Sequence[Work]) -> None:
         texts, received, deleted = list[Text](), list[events.BusEvent](), set[str]()
         for work in _file(rentals, run, works):
             if work.group.kind == "tenant":
-                filed = looking.as_filed(rentals, _may_earn_receipts(run, work))
+                filed = looking.as_filed(rentals, _may_earn_receipts(rentals, run, work, today))
                 # One whose record comes too late is queued all the same, and so gets listed.
                 written_on = min(today, rentals.policy.day_of(work.change.written_at))
                 texts += receipts_for(rentals, run, filed, today, earned_on=written_on)
@@ -113,8 +114,12 @@ def _look_again(rentals: Rentals, run: Run, stand_ins: Sequence[Work]) -> None:
     filing.file(rentals, run, rentals.source.recheck(run, homes))
 
 
-def _may_earn_receipts(run: Run, work: Work) -> list[Fact]:
-    """A payment's own fact, or those of the payments that waited for this tenant or this Lease."""
+def _may_earn_receipts(rentals: Rentals, run: Run, work: Work, today: date) -> list[Fact]:
+    """Return the facts of the payments whose receipts this record may have made due.
+
+    That is the record's own payment, or those that waited for this tenant or this Lease. An edit of
+    the tenant may have hidden them from the reminder job, so it takes up their post-dated ones.
+    """
     if work.entry and work.entry.payment:
         return [run.fact(*work.place)]
     homes = []
@@ -122,6 +127,10 @@ def _may_earn_receipts(run: Run, work: Work) -> list[Fact]:
         homes = [work.place[0]]
     elif work.change.is_insert and not work.entry:
         homes = looking.homes_of(run, work.group.id)
+    elif not work.entry:
+        places = looking.post_dated_places(rentals, looking.tenant_in(run, work.group.id), today)
+        run.load((home for home, _ in places), places)
+        return [run.fact(*place) for place in places]
     return [fact for _, fact in looking.item_facts(run, work.group.id, homes)]
 
 

@@ -1,6 +1,7 @@
 """Bring tenants and properties up to date from the table, where no stream record does it."""
 
 from collections.abc import Iterable, Sequence
+from datetime import date
 from functools import partial
 
 from afterwrite.core.batching import in_parallel
@@ -9,7 +10,8 @@ from afterwrite.core.engine.run import Run
 from afterwrite.core.items import Item
 from afterwrite.rentals.ledger import filing
 from afterwrite.rentals.rules.filed import Entry, Filed
-from afterwrite.rentals.rules.tenant import Tenant
+from afterwrite.rentals.rules.schedule import post_dated_due
+from afterwrite.rentals.rules.tenant import Tenant, standings_of
 from afterwrite.rentals.statuses import layout
 from afterwrite.rentals.statuses.layout import DETAILS, unpack
 from afterwrite.rentals.statuses.properties import steps_in
@@ -72,6 +74,14 @@ def tenant_in(run: Run, tenant_id: str) -> Tenant:
 def homes_of(run: Run, tenant_id: str) -> list[Group]:
     """The groups of the properties at which a tenant has, or once had, anything filed."""
     return [layout.property_group(its.property_id) for its in tenant_in(run, tenant_id).tenancies]
+
+
+def post_dated_places(rentals: Rentals, tenant: Tenant, today: date) -> list[tuple[Group, str]]:
+    """Where the tenant's post-dated payments are filed whose receipts could go today."""
+    return [
+        (layout.property_group(home), layout.tenants_fact(tenant.id, sort_key))
+        for home, sort_key in post_dated_due(standings_of(tenant, today, rentals.policy), today)
+    ]
 
 
 def item_facts(run: Run, tenant_id: str, homes: Sequence[Group]) -> list[tuple[Group, Fact]]:

@@ -11,7 +11,6 @@ from afterwrite.core.errors import BadRecord, explain
 from afterwrite.core.isolation import attempt_together
 from afterwrite.core.items import Item
 from afterwrite.rentals.ledger import looking
-from afterwrite.rentals.rules.schedule import post_dated_due
 from afterwrite.rentals.rules.tenant import Doubt, doubts_about, standings_of
 from afterwrite.rentals.statuses import layout
 from afterwrite.rentals.tables import Rentals
@@ -62,9 +61,7 @@ class Step:
         found = Found(status_changes=sum(its.group in groups or not self.is_dry for its in changed))
         tenants = [looking.tenant_in(run, group.id) for group in groups if group.kind == "tenant"]
         post_dated = [
-            (layout.property_group(home), layout.tenants_fact(tenant.id, sort_key))
-            for tenant in tenants
-            for home, sort_key in post_dated_due(standings_of(tenant, today, policy), today)
+            place for its in tenants for place in looking.post_dated_places(rentals, its, today)
         ]
         homes = [due.property_id for tenant in tenants for due in dues_of(tenant, today, policy)]
         targets = (layout.item_key(layout.property_group(home)) for home in homes if home)
