@@ -59,6 +59,11 @@ CASES = {
         A, P, paying(1, "2028-01-20", "2028-01-21"), "2028-01-27", AVAILABLE,
         leasing(2, "p", "2028-01-24"), NOT_ACTIVE,
     ),
+    "a release explains each NotActive that goes with it": plan(
+        A, P, paying(1, "2028-01-20", "2028-01-28"), "2028-01-22", NOT_ACTIVE, AVAILABLE,
+        ("update", "a", {"status": "Active"}), NOT_ACTIVE,
+        "2028-03-02", leasing(2, "p", "2028-02-21"),
+    ),
     "a lapse can be undone on its first day": plan(
         A, paying(1, "2028-01-20", "2028-01-24"), "2028-01-30", JOB,
         paying(2, "2028-01-30", "2028-01-28"), GraceDays="5",
@@ -137,6 +142,14 @@ CASES = {
     "a property that is added as NotAvailable stays so after an erasure": plan(
         ("add", "p", {"status": "NotAvailable"}), JOB, paying(1, "2028-01-19", "2028-03-25"),
         ERASE_A,
+    ),
+    "so does one that is added again just before the erased tenant's Lease": plan(
+        P, ("remove", "p"), "2028-01-31", ("add", "p", {"status": "NotAvailable"}),
+        leasing(1, "p", "2027-12-28"), ERASE_A,
+    ),
+    "but one that is added again while they hold it was only let": plan(
+        P, leasing(1, "p", "2027-12-28"), ("remove", "p"),
+        "2028-01-31", ("add", "p", {"status": "NotAvailable"}), ERASE_A,
     ),
 }
 # fmt: on

@@ -47,6 +47,10 @@ class Tenant:
     def was_just_made_active(self, second):
         return self.made_active_at is not None and second - self.made_active_at <= DAY
 
+    def explain_not_active(self):
+        """The latest NotActive was half of a release, and takes the place of every earlier one."""
+        self.doubts = [doubt for doubt in self.doubts if doubt[2] != "NotActive"]
+
     def own_end(self, today):
         """Return the end that the app's notifyOn stands for, until rent takes its place."""
         tenancies = self.tenancies.values()
@@ -210,8 +214,9 @@ class Model:
         """A NotActive takes the place of any earlier one."""
         held = [each for each in tenant.tenancies.values() if each.holds(today)]
         tenant.doubts = [d for d in tenant.doubts if d[1] not in held or d[2] != write.edit]
-        if not self._releases_within_a_day(write, today):
-            tenant.doubts += [(write.second, tenancy, write.edit) for tenancy in held]
+        tenant.doubts += [(write.second, tenancy, write.edit) for tenancy in held]
+        if self._releases_within_a_day(write, today):
+            tenant.explain_not_active()
 
     def _releases_within_a_day(self, write, today):
         return any(
@@ -237,18 +242,16 @@ class Model:
             for tenancy in released:
                 tenant = self.tenants[tenancy.tenant]
                 tenancy.ended_at = tenancy.released_at = write.second
-                tenant.doubts = [d for d in tenant.doubts if not self._is_part_of(d, write)]
+                if any(
+                    0 <= write.second - at <= DAY for at in self._set_not_active(tenancy.tenant)
+                ):
+                    tenant.explain_not_active()
             for tenancy in [] if released else holders:
                 self.tenants[tenancy.tenant].doubts.append((write.second, tenancy, write.edit))
 
     def _is_released(self, tenancy, second, today):
         is_over = today > (tenancy.paid_until or FOREVER)
         return tenancy.holds_alone(today) and (is_over or self._is_let_go(tenancy, second))
-
-    def _is_part_of(self, doubt, release):
-        """Whether the doubt came from a NotActive that turned out to be half of this release."""
-        second, _, edit = doubt
-        return edit == "NotActive" and release.second - second <= DAY
 
     def _is_taken_back(self, write):
         """Whether the app set the property Available again within the same second."""
@@ -286,7 +289,7 @@ class Model:
         self._undo_withdrawals(self.settings.start_of(last + days(1)), last + days(1))
         for home in self.homes.values():
             for tenancy in home.tenancies:
-                if tenancy.is_past_grace(today - days(1)):
+                if tenancy.is_past_grace(today - days(1)) and not tenancy.leases:
                     first = max(last, tenancy.paid_until + days(self.settings.grace + 1))
                     if tenancy.claims and not tenancy.has_ended:
                         tenancy.ended_at = self.settings.start_of(first + days(1))

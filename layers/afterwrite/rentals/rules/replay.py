@@ -124,7 +124,7 @@ class Replay:
         return self.off_market_until == date.max or self._is_held(at)
 
     def _added(self, edit: Edit) -> None:
-        is_held_again = self._was_added and not self.off_market_until and self._is_held(edit.at)
+        is_held_again = self._was_added and not self.off_market_until and self._was_let(edit.at)
         self._set_off_market(edit.is_taken and not is_held_again)
         self._was_added = True
 
@@ -159,7 +159,9 @@ class Replay:
         for each in released:
             tenant_id, ending = each.tenancy.tenant_id, Ending(reason="released", at=at)
             before = (t for t in self._set_not_active_at(tenant_id) if 0 <= at - t <= A_DAY)
-            self._mark(tenant_id, ending=ending, let_go_at=max(before, default=0))
+            self._mark(
+                tenant_id, ending=ending, let_go_at=max([each.tenancy.past.let_go_at, *before])
+            )
         erased = [its for its in self._erased_holders(at) if its.is_leaving]
         self.erased_holders = [its for its in self.erased_holders if its not in erased]
         for each in [] if released or erased else holders:
@@ -213,6 +215,13 @@ class Replay:
 
     def _is_held(self, at: int) -> bool:
         return bool(self._holders(at) or self._erased_holders(at))
+
+    def _was_let(self, at: int) -> bool:
+        """Like `_is_held`, less any tenancy that was found later and may have begun later."""
+        items = (self._items[each.tenancy.tenant_id].values() for each in self._holders(at))
+        known_at = [filed.since for its in items for filed in its]
+        known_at += [its.began_at for its in self._erased_holders(at)]
+        return any(since < at for since in known_at)
 
     def _erased_holders(self, at: int) -> list[ErasedHolder]:
         return [its for its in self.erased_holders if its.since < at <= its.until]

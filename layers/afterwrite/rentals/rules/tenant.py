@@ -98,11 +98,11 @@ def _may_have_left(
     tenant: Tenant, standings: Sequence[Standing], policy: Policy
 ) -> Iterator[Doubt]:
     answered_at = max([tenant.resumed_at, *(its.answered_at for its in tenant.tenancies)])
+    # To leave one of two homes, the app has to set the tenant NotActive.
+    let_go_at = max((its.past.let_go_at for its in tenant.tenancies), default=0)
     for tenancy in (each.tenancy for each in standings if each.holds):
-        # To leave one of two homes, the app has to set the tenant NotActive.
         not_active_at = tenancy.past.set_not_active_at
-        is_explained = any(its.past.let_go_at == not_active_at for its in tenant.tenancies)
-        edited_at = not_active_at if not_active_at > answered_at and not is_explained else 0
+        edited_at = not_active_at if not_active_at > max(answered_at, let_go_at) else 0
         # A payment for another home does not say that they are still in this one.
         if tenancy.past.set_available_at > max(tenant.resumed_at, tenancy.answered_at):
             edited_at = max(edited_at, tenancy.past.set_available_at)
