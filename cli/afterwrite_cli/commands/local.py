@@ -30,7 +30,11 @@ EventFile = Annotated[
 def up(
     settings: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="A template parameter. It is remembered."),
+        typer.Option(
+            "--set",
+            metavar="NAME=VALUE",
+            help="A template parameter, or file://PATH for a file of them. It is remembered.",
+        ),
     ] = None,
     template: Annotated[
         Path | None,

@@ -30,7 +30,7 @@ def doctor(
         typer.Option(
             "--set",
             metavar="Name=value",
-            help="Check as if deployed with this parameter, such as a table to adopt.",
+            help="Check as if deployed with this parameter, or with those in file://PATH.",
         ),
     ] = None,
     is_new: Annotated[

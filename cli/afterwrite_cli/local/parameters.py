@@ -4,6 +4,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import regex
+from click import BadParameter
+from samcli.cli.types import CfnParameterOverridesType
+from samcli.lib.config.exceptions import FileParseException
 
 from afterwrite_cli import project
 from afterwrite_cli.local.schedules import check_schedule
@@ -16,18 +19,27 @@ Template = Mapping[str, Any]
 
 
 def parse(assignments: Iterable[str], template: Template | None = None) -> dict[str, str]:
-    """Turn each `Name=value` into an entry, under the template's own spelling of the name."""
+    """Turn each `Name=value` or `file://PATH` into entries, as the template spells their names."""
     declared = (template or project.template()).get("Parameters", {})
     names = {name.casefold(): name for name in declared if name != ENDPOINT}
     chosen = {}
-    for assignment in assignments:
-        name, equals, value = assignment.partition("=")
-        if not equals:
-            raise Refusal(f"--set takes Name=value, not {assignment}")
+    for name, value in (pair for assignment in assignments for pair in _pairs_in(assignment)):
         if name.strip().casefold() not in names:
             raise Refusal(f"No parameter {name}. There are: {', '.join(names.values()) or 'none'}")
         chosen[names[name.strip().casefold()]] = value.strip()
     return chosen
+
+
+def _pairs_in(assignment: str) -> list[tuple[str, str]]:
+    if assignment.startswith("file://"):
+        try:  # with SAM's own reader, so that the file means here what it will in `sam deploy`
+            return list(CfnParameterOverridesType().convert([assignment], None, None).items())
+        except (BadParameter, FileParseException) as error:
+            raise Refusal(f"--set: {error}") from None
+    name, equals, value = assignment.partition("=")
+    if not equals:
+        raise Refusal(f"--set takes Name=value or file://PATH, not {assignment}")
+    return [(name, value)]
 
 
 def complete(chosen: Mapping[str, str], template: Template | None = None) -> dict[str, str]:

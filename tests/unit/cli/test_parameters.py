@@ -89,3 +89,24 @@ def test_a_schedule_that_aws_takes_is_taken(schedule):
 def test_a_schedule_that_would_never_fire_is_refused(schedule, cause):
     with pytest.raises(Refusal, match=f"ReminderSchedule.*{cause}"):
         parameters.complete({"ReminderSchedule": schedule})
+
+
+def test_set_takes_the_file_that_sam_deploy_takes(tmp_path):
+    file = tmp_path / "prod.yaml"
+    file.write_text('ReceiptText: "Hi {name}, it\'s paid."\nGraceDays: ""\nSmsMode: "hold"\n')
+    assert parameters.parse([f"file://{file}", "smsmode=send"]) == {
+        "ReceiptText": "Hi {name}, it's paid.",
+        "GraceDays": "",
+        "SmsMode": "send",
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [(None, "not found"), ("Stage: [", "--set: "), ("Stag: x", "No parameter")]
+)
+def test_a_bad_file_of_parameters_is_refused(tmp_path, text, cause):
+    file = tmp_path / "prod.yaml"
+    if text:
+        file.write_text(text)
+    with pytest.raises(Refusal, match=cause):
+        parameters.parse([f"file://{file}"])
