@@ -154,6 +154,11 @@ def connect(name: str | None) -> Stack:
 def connect_local(home: Home) -> Stack:
     """Open the running local stack, and point this process's AWS calls at it."""
     emulator = Emulator(home)
+    if home.is_new:
+        raise Refusal(
+            f"There is no local stack in {home.path}. Start one with: afterwrite up. "
+            "For one that you started in another folder, go there or set AFTERWRITE_HOME."
+        )
     if not emulator.is_running():
         raise Refusal("The local stack is not running. Start it with: afterwrite up")
     emulator.capture_this_process()

@@ -95,7 +95,7 @@ def test_a_payment_that_waits_for_a_lease_defers_the_chase(desk, slip):
     desk("correct", "ada", slipped, "--property", "oak")
     assert run_job(desk.world) == []
     assert "--property" in desk.reminders("--dry-run")["deferred"][0]["cure"]
-    desk("correct", "ada", slipped, "--property", "elm")
+    desk("correct", "tenant#id=ada", slipped, "--property", "elm")
     assert run_job(desk.world, "2027-01-05") == ["Hi Ada, your account is overdue. Please pay 100."]
 
 

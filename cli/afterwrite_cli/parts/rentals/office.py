@@ -164,8 +164,8 @@ class Office:
         return read_typed("--phone", partial(to_e164, region=self.phone_region), typed)
 
     def find(self, kind: Profile, typed: str) -> Item | None:
-        """Find by id, or else by name or address. Refuses one that fits several."""
-        if found := self.get(kind, typed):
+        """Find by id or PK, or else by name or address. Refuses one that fits several."""
+        if found := self.get(kind, typed.removeprefix(f"{kind}#id=") or typed):
             return found
         label, key = _LABELS[kind], _LOOSE_KEYS[kind]
         loose = [item for item in self.everyone(kind) if key(item.get(label)) == key(typed)]

@@ -89,7 +89,7 @@ def wrong_type_of(item: Item) -> str | None:
     """Say so if an item has the key of a payment, Lease or Charge, and a `Type` that denies it."""
     has_our_key = str(item["PK"]).startswith(TENANT) and str(item["SK"]).startswith(_FILED_PREFIXES)
     if has_our_key and not _if_filed(item):
-        return f"Type is {str(item['Type'])[:40]!r}, which is not what its SK says"
+        return f"Type is {str(item['Type'])[:40]!r}, which is not what its SK says; correct Type"
     return None
 
 

@@ -71,7 +71,10 @@ def receipt_of(rentals: Rentals, run: Run, filed: Filed, today: date) -> Receipt
 
 
 def _is_ours(rentals: Rentals, run: Run, filed: Filed) -> bool:
-    """Whether it was inserted after the adoption, here or at a property from which it was moved."""
+    """Whether we owe the payment's receipt, as it was inserted after the table's adoption.
+
+    A payment that has been moved was inserted at another property, so those are read too.
+    """
     if filed.ours:
         return True
     key = tenants_fact(filed.tenant_id, filed.sort_key)
