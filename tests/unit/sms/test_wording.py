@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from afterwrite.rentals.items import Payment
+from afterwrite.rentals.items import Payment, new_tenant
 from afterwrite.rentals.rules.schedule import Due
 from afterwrite.rentals.settings import Wording
 from afterwrite.rentals.texts.wording import Writer
@@ -30,7 +30,7 @@ PAYMENT = Payment(
 
 def default_texts(name):
     wording = Wording.from_parameters(parameters.complete({"Currency": "NGN"}))
-    writer, end = Writer(wording, {"name": name}), PAYMENT.expires_on
+    writer, end = Writer(wording, new_tenant("ada", name, None)), PAYMENT.expires_on
     return (
         *(
             writer.receipt(its, PAYMENT, end, None)
