@@ -64,6 +64,10 @@ CASES = {
         ("update", "a", {"status": "Active"}), NOT_ACTIVE,
         "2028-03-02", leasing(2, "p", "2028-02-21"),
     ),
+    "a payment that is deleted within its second had taken the property all the same": plan(
+        A, P, NOT_AVAILABLE,
+        ("together", paying(1, "2028-01-20", "2028-02-20"), ("delete", "a", "payment#id=1")),
+    ),
     "a lapse can be undone on its first day": plan(
         A, paying(1, "2028-01-20", "2028-01-24"), "2028-01-30", JOB,
         paying(2, "2028-01-30", "2028-01-28"), GraceDays="5",

@@ -4,7 +4,7 @@ Each edit is judged by the tenancies as they were at its time. So the result dep
 alone, and never on when their records came or when a function looked.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -58,8 +58,9 @@ class Replay:
         for step in in_order:
             self._versions[step.tenant_id] += [step.filed] if step.filed else []
         events: list[_Event] = [
-            (at, _ITEMS, partial(self._write, at, list(its)))
+            (at, _ITEMS, partial(self._write, at, together))
             for at, its in groupby(in_order, lambda step: step.at)
+            for together in _in_turns(its)
         ]
         judged = [*self._of_the_property(edits), *self._of_the_tenants()]
         began_at = {step.tenant_id: step.at for step in reversed(in_order)}
@@ -236,6 +237,15 @@ class Replay:
         tenancy = self.tenancies[tenant_id]
         past = tenancy.past.model_copy(update=changes)
         self.tenancies[tenant_id] = tenancy.model_copy(update={"past": past})
+
+
+def _in_turns(steps: Iterable[Step]) -> Iterable[list[Step]]:
+    """Split one second's steps. Different items have no order, but one item's writes do."""
+    turns, seen = defaultdict[int, list[Step]](list), Counter[tuple[str, str]]()
+    for step in steps:
+        turns[seen[step.tenant_id, step.sort_key]].append(step)
+        seen[step.tenant_id, step.sort_key] += 1
+    return turns.values()
 
 
 def _is_active_for(first: Edit, tenancy: Tenancy) -> bool:
