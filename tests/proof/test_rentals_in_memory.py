@@ -68,6 +68,11 @@ CASES = {
         A, P, NOT_AVAILABLE,
         ("together", paying(1, "2028-01-20", "2028-02-20"), ("delete", "a", "payment#id=1")),
     ),
+    "a post-dated payment rolls a Lease on before it starts": plan(
+        A, paying(1, "2028-01-20", "2028-01-22"),
+        leasing(2, "p", "2028-01-24", endsOn="2028-01-25"),
+        paying(3, "2028-01-30", amount=3000),
+    ),
     "a lapse can be undone on its first day": plan(
         A, paying(1, "2028-01-20", "2028-01-24"), "2028-01-30", JOB,
         paying(2, "2028-01-30", "2028-01-28"), GraceDays="5",

@@ -48,14 +48,14 @@ class Standing(NamedTuple):
 def standing_of(tenancy: Tenancy, today: date, policy: Policy) -> Standing:
     if not tenancy.terms:
         return Standing(tenancy, _by_payments(tenancy, today, policy))
-    is_before_lease = tenancy.cover and today < tenancy.terms[0].starts_on
-    if is_before_lease and _by_payments(tenancy, today, policy) == "holds":
-        return Standing(tenancy, "holds")
     if until := tenancy.rolls_until:
         last = tenancy.terms[-1].model_copy(
             update={"ends_on": None if until == date.max else until}
         )
         tenancy = tenancy.model_copy(update={"terms": (*tenancy.terms[:-1], last)})
+    is_before_lease = tenancy.cover and today < tenancy.terms[0].starts_on
+    if is_before_lease and _by_payments(tenancy, today, policy) == "holds":
+        return Standing(tenancy, "holds")
     return Standing(tenancy, _by_lease(tenancy, today), is_by_lease=True)
 
 
