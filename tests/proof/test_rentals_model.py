@@ -12,6 +12,7 @@ from tests.proof import rentals, rentals_plans
 from tests.proof.shrink import smallest
 from tests.proof.storm import Calm
 from tests.proof.trial import live, trial
+from tests.world import faults
 
 ADDED = [("add", "a", {}), ("add", "p", {})]
 JOB = ("run_job",)
@@ -123,6 +124,25 @@ ONCE_FAILED = {
 @pytest.mark.parametrize("name", ONCE_FAILED)
 def test_a_history_that_once_failed(name):
     assert problems(ONCE_FAILED[name]) == []
+
+
+class SenderDies(Calm):
+    """Just before it publishes."""
+
+    def before_writes(self):
+        self.world.fail("Publish", faults.death_before)
+
+    def gust(self, day):
+        """The app's next write does not wait for the sender's retry."""
+
+    def struck(self, function):
+        return 1
+
+
+def test_a_text_stays_unknown_when_its_tenant_is_deleted_and_added_again():
+    first = [*ADDED, JOB, paying(1, "2028-01-20", "2028-02-20"), ("wait", 150), ("remove", "a")]
+    days = {"2028-01-20": first, "2028-01-21": [ADDED[0], JOB]}
+    assert problems({"days": days}, SenderDies) == []
 
 
 class Lagging(Calm):

@@ -87,6 +87,9 @@ class TextJudge:
             text = {name: value.get("S") for name, value in (new or {}).items()}
             if text.get("text") and at >= self.settings.start_of(today):
                 outcomes[text["id"]] = text["status"], text["text"], at
+            elif text.get("status") == "unknown" and text["id"] in outcomes:
+                # The write that took its words also recorded that its sender had died.
+                outcomes[text["id"]] = "unknown", outcomes[text["id"]][1], at
         on_record = {"sent": Counter(), "unknown": Counter()}
         for status, words, _ in outcomes.values():
             on_record.get(status, Counter())[words] += 1
