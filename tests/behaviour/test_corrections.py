@@ -8,6 +8,7 @@ from afterwrite.core.items import key_in
 from afterwrite.core.moments import epoch_seconds
 from afterwrite.rentals import items
 from tests.behaviour.landlord import (
+    lease,
     move_out,
     notify_on,
     run_job,
@@ -104,6 +105,17 @@ def test_an_old_payment_that_is_corrected_days_later_is_as_if_it_had_been_right(
     assert (statuses(), texts("receipt")) == (("Active", "NotAvailable"), [])
     write(adopted, move_out(on="2027-01-07"))
     run_job(adopted, "2027-01-08")
+    assert statuses() == ("NotActive", "Available")
+
+
+def test_a_property_that_an_old_lease_holds_is_freed_at_its_end(adopted):
+    with unseen(adopted):
+        let(status="Active")
+        set_status(items.property_key("ada"), "NotAvailable")
+        TENANTS.put(lease(startsOn="2026-06-01", endsOn="2027-01-31"))
+    run_job(adopted)
+    assert statuses() == ("Active", "NotAvailable")
+    run_job(adopted, "2027-02-01")
     assert statuses() == ("NotActive", "Available")
 
 

@@ -156,6 +156,9 @@ CASES = {
         P, ("remove", "p"), "2028-01-31", ("add", "p", {"status": "NotAvailable"}),
         leasing(1, "p", "2027-12-28"), ERASE_A,
     ),
+    "and one that was withdrawn long before a Lease that is backdated": plan(
+        P, NOT_AVAILABLE, "2028-03-01", leasing(1, "p", "2027-12-22"), ERASE_A,
+    ),
     "but one that is added again while they hold it was only let": plan(
         P, leasing(1, "p", "2027-12-28"), ("remove", "p"),
         "2028-01-31", ("add", "p", {"status": "NotAvailable"}), ERASE_A,

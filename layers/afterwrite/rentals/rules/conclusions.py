@@ -51,12 +51,12 @@ class ErasedHolder(Model):
     since: int  # the time of the property's last edit whose record had come
     until: int
     is_leaving: bool  # an Available would have released them
-    began_at: int = 0  # their first payment or Lease; `until` if no record has said when that was
+    began_at: int = 0  # the time of their first payment or Lease
 
     @classmethod
     def of(cls, standing: Standing, since: int, until: int, today: date) -> "ErasedHolder":
         tenancy = standing.tenancy
         is_let_go = tenancy.past.set_not_active_at > max(tenancy.taken_at, until - A_DAY)
         is_leaving = not standing.is_by_lease and (is_let_go or is_over(tenancy, today))
-        began_at = tenancy.past.first_at or until
+        began_at = tenancy.past.first_at or 0
         return cls(since=since, until=until, is_leaving=is_leaving, began_at=began_at)

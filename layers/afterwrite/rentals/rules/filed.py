@@ -105,9 +105,13 @@ def _is_unreadable(version: Version) -> bool:
 
 
 def _presumed_time(entry: Entry, found_at: int, policy: Policy) -> int:
-    """No record says when it was written. A payment is taken to date from its paidOn."""
+    """Date an item for which no record says when it was written.
+
+    A payment dates from its paidOn. Anything else dates from when it was found, since a Lease may
+    be backdated, and must not change what the app's earlier edits meant.
+    """
     if entry.payment is None:
-        return 0
+        return found_at
     return min(found_at, policy.start_of(entry.payment.paid_on + timedelta(days=1)) - 1)
 
 
@@ -127,7 +131,7 @@ def _following(
         return before.model_copy(update=known | {"unreadable": True})
     known |= dict(entry) | {"imported": entry.imported or before.imported}
     if _is_new(before, entry):
-        known["since"] = at if entry.payment else max(at, version.at * version.found)
+        known["since"] = at
     if payment := entry.payment:
         written_on = policy.day_of(version.at)
         stale = is_stale(payment, written_on) if arrival.stale is None else arrival.stale

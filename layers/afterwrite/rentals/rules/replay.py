@@ -125,7 +125,10 @@ class Replay:
         return self.off_market_until == date.max or self._is_held(at)
 
     def _added(self, edit: Edit) -> None:
-        is_held_again = self._was_added and not self.off_market_until and self._was_let(edit.at)
+        # Unlike a change of status, this is not excused by a tenancy that begins just afterwards.
+        erased = [its for its in self._erased_holders(edit.at) if its.began_at < edit.at]
+        is_held = bool(erased or self._holders(edit.at))
+        is_held_again = self._was_added and not self.off_market_until and is_held
         self._set_off_market(edit.is_taken and not is_held_again)
         self._was_added = True
 
@@ -216,13 +219,6 @@ class Replay:
 
     def _is_held(self, at: int) -> bool:
         return bool(self._holders(at) or self._erased_holders(at))
-
-    def _was_let(self, at: int) -> bool:
-        """Like `_is_held`, less any tenancy that was found later and may have begun later."""
-        items = (self._items[each.tenancy.tenant_id].values() for each in self._holders(at))
-        known_at = [filed.since for its in items for filed in its]
-        known_at += [its.began_at for its in self._erased_holders(at)]
-        return any(since < at for since in known_at)
 
     def _erased_holders(self, at: int) -> list[ErasedHolder]:
         return [its for its in self.erased_holders if its.since < at <= its.until]
