@@ -95,6 +95,10 @@ CASES = {
         A, paying(1, "2028-01-20", "2028-02-20"), paying(2, **LONG_AGO),
         *(("delete", "a", f"payment#id={n}") for n in (1, 2)), paying(3, **LONG_AGO),
     ),
+    "but not if it takes their place within one second": plan(
+        A, paying(1, "2028-01-20", "2028-02-20"),
+        ("together", ("delete", "a", "payment#id=1"), paying(2, **LONG_AGO)),
+    ),
     "a notifyOn stays the app's own while no payment has counted": plan(
         ("add", "a", {"notifyOn": "2027-12-23"}), paying(1, "2028-01-20", status="mislaid"),
     ),
