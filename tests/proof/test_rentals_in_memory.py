@@ -84,6 +84,9 @@ CASES = {
     "the first of two move-outs ends what a notifyOn stands for": plan(
         own_word("2027-12-23"), moving_out("p", "2028-01-24"), moving_out("p#1", "2028-01-19"),
     ),
+    "and a payment that is history does not undo that": plan(
+        own_word("2027-12-27"), moving_out("p", "2028-01-16"), paying(1, **LONG_AGO), "2028-02-01",
+    ),
     "a tenancy begins with its first deposit": plan(
         A, paying(1, "2028-01-10", "2028-01-17"),
         *(paying(n, f"2028-01-{n:02}", tenant="b'", deposit=True) for n in (9, 20)),

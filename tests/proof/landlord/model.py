@@ -62,7 +62,9 @@ class Tenant:
 
     @property
     def own_last_day(self):
-        unpaid = (tenancy for tenancy in self.tenancies.values() if not tenancy.alone)
+        unpaid = (
+            tenancy for tenancy in self.tenancies.values() if not (tenancy.alone and tenancy.claims)
+        )
         return min((tenancy.last_day for tenancy in unpaid), default=FOREVER)
 
 

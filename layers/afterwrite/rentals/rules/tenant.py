@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from afterwrite.core.items import Model
 from afterwrite.rentals.rules import month_after
 from afterwrite.rentals.rules.balance import balance_of, credit_moves
-from afterwrite.rentals.rules.occupancy import Standing, standing_of
+from afterwrite.rentals.rules.occupancy import Standing, is_history, standing_of
 from afterwrite.rentals.rules.tenancy import Tenancy, implied_tenancy
 from afterwrite.rentals.settings import Policy
 
@@ -132,11 +132,13 @@ def _implied(
     if tenant.own_notify_on is None:
         return []
     end = month_after(tenant.own_notify_on)
-    real = [each.tenancy for each in others if each.state != "history"]
-    is_renewed = any(each.cover and (each.cover.paid_until >= end or end < today) for each in real)
-    if is_renewed or any(each.terms for each in real):
+    tenancies = [each.tenancy for each in others]
+    paid = [each for each in tenancies if not is_history(each)]
+    is_renewed = any(each.cover and (each.cover.paid_until >= end or end < today) for each in paid)
+    if is_renewed or any(each.terms for each in tenancies):
         return []
-    move_outs = (each.move_out for each in real if each.move_out and not each.cover)
+    unpaid = (each for each in tenancies if not each.cover or is_history(each))
+    move_outs = (each.move_out for each in unpaid if each.move_out)
     tenancy = implied_tenancy(tenant.id, tenant.own_notify_on)
     first_out = min(move_outs, key=lambda move_out: move_out.on, default=None)
     tenancy = tenancy.model_copy(update={"move_out": first_out})
