@@ -159,7 +159,8 @@ class PropertyRules:
             payments = [step.filed for step in its if step.filed]
             if at <= home.judged_until or at < tenancy.past.last_at:
                 return None
-            if at == tenancy.past.last_at and not tenancy.cover and has_stale_payment(payments):
+            was_emptied = at == tenancy.past.last_at and not (tenancy.cover or tenancy.terms)
+            if was_emptied and has_stale_payment(payments):
                 return None  # a payment that went in this very second shows that they lived there
             present[tenant_id] = advanced(tenancy, at, payments, None, self.policy)
             if not self._leaves_the_past_alone(home, tenancy, present[tenant_id]):
