@@ -6,7 +6,7 @@ import pytest
 
 from afterwrite.sms.last_check import NoLongerDue
 from afterwrite.sms.outbox import Outbox
-from afterwrite.sms.pacing import Pacer, paused_until
+from afterwrite.sms.pacing import Pacer, Paused, paused_until
 from afterwrite.sms.records import SendJob
 from tests.behaviour.test_outbox import send, text
 from tests.guards.overlap import held
@@ -63,3 +63,15 @@ def test_a_failure_that_is_reported_late_does_not_shorten_a_pause(world, outbox)
     until = paused_until(outbox.records)
     slow.sns_failed()
     assert paused_until(outbox.records) == until
+
+
+def test_of_two_senders_after_a_pause_only_one_tries_a_text(world, outbox):
+    slow, quick = (Pacer(outbox.records, per_second=1, texts_left=1) for _ in range(2))
+    quick.sns_failed()
+    world.move_to(paused_until(outbox.records))
+    with (
+        pytest.raises(Paused),
+        held(world, lambda: slow.wait_for_turn(was_free=False), "UpdateItem", "pausedUntil"),
+    ):
+        quick.wait_for_turn(was_free=False)
+    assert (quick.texts_left, slow.texts_left) == (0, 1)
