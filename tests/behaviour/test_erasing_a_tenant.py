@@ -7,6 +7,7 @@ from afterwrite.rentals.erasure import erase
 from afterwrite.rentals.tables import Rentals
 from tests.behaviour.landlord import charge, lease, paid, published, run_job, said, write
 from tests.behaviour.writes import TENANTS, let, statuses, texts
+from tests.guards.overlap import held
 from tests.world.ops import Operator
 from tests.world.tasks import Task
 from tests.world.world import World
@@ -70,6 +71,19 @@ def test_nor_if_the_functions_are_at_work_on_that_tenant_meanwhile(world, head_s
     world.tasks.append(Task(lambda: erasing(world), lambda _, error: outcomes.append(error)))
     world.settle()
     assert (outcomes, traces(world)) == ([None], [])
+
+
+def test_nor_if_a_slow_function_first_meets_the_tenant_across_the_erasure():
+    with World() as world:
+        world.streams = {}
+        TENANTS.put(items.new_tenant(WHO, "Zelda Quist", "+1 202 555 0177"))
+        event = {"Records": world.records[TENANTS.name][-1:]}
+        # It has found no marker, and is about to read the clock.
+        with held(world, lambda: world.invoke("UpdatePropertyStatus", event), "GetItem"):
+            erasing(world)
+            world.wait(3)
+        world.invoke("UpdateTenantStatus", {"Records": world.records[TENANTS.name][-1:]})
+        assert (traces(world), Operator(world).verify()) == ([], [])
 
 
 def test_the_same_id_can_be_used_again(world):

@@ -24,11 +24,20 @@ def forget(rentals: Rentals, run: Run, tenant_id: str, homes: Iterable[Group]) -
         if void and filing.is_open(run, home):
             theirs += traces_of(rentals, run, tenant_id, home, void)
         theirs += [Filing(home, fact.key, None) for fact in void]
-    own = [fact for fact in run.facts(tenant) if not fact.key.startswith(TENANCIES)]
+    void = _void_in_own_group(run, tenant, until, {each.key for each in emptied})
     # The opening goes first, so that the tenant is decided no more.
-    void = sorted((f for f in own if f.versions[-1].id < until), key=lambda f: f.key != OPENING)
-    if any(fact.key == OPENING and fact not in void for fact in own):
-        void = [fact for fact in void if fact.key.startswith(EDITS)]
-    run.file(Filing(tenant, fact.key, None) for fact in void)
+    run.file(Filing(tenant, key, None) for key in sorted(void, key=lambda key: key != OPENING))
     run.file(theirs)
     run.file(emptied)
+
+
+def _void_in_own_group(run: Run, tenant: Group, until: str, emptied: set[str]) -> list[str]:
+    """Return the keys to erase there, other than those of tenancies."""
+    facts = [fact for fact in run.facts(tenant) if fact.key not in emptied]
+    own = [fact for fact in facts if not fact.key.startswith(TENANCIES)]
+    void = [fact.key for fact in own if fact.versions[-1].id < until]
+    newer = {fact.key for fact in facts} - set(void)
+    if OPENING in newer and run.item(tenant):  # the id is in use again
+        return [key for key in void if key.startswith(EDITS)]
+    # A function that raced with the erasure may have opened the group again, for void facts alone.
+    return [*void, OPENING] if newer == {OPENING} else void
