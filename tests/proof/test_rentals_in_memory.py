@@ -73,6 +73,9 @@ CASES = {
         leasing(2, "p", "2028-01-24", endsOn="2028-01-25"),
         paying(3, "2028-01-30", amount=3000),
     ),
+    "a Lease that is yet to start can be paid ten years ahead": plan(
+        A, leasing(1, "p", "2028-02-19", every="year"), paying(2, "2028-01-20", amount=10000),
+    ),
     "a lapse can be undone on its first day": plan(
         A, paying(1, "2028-01-20", "2028-01-24"), "2028-01-30", JOB,
         paying(2, "2028-01-30", "2028-01-28"), GraceDays="5",

@@ -89,7 +89,7 @@ class Books:
         self.unpaid, self._balances, spare = {}, {}, {}
         for tenancy in tenant.tenancies.values():
             if leases := tenancy.terms:
-                debts = tenancy.debts(leases, today + days(ahead))
+                debts = tenancy.debts(leases, max(today, leases[-1].starts) + days(ahead))
                 money = sum(paid.amount for paid in tenancy.rent_payments(today))
                 self._balances[tenancy] = sum(a for due, a in debts if due <= today) - money
                 self.unpaid[tenancy], left = _settled(debts, money, today)
@@ -112,7 +112,7 @@ class Books:
         return self._balances[tenancy] if abs(self._balances[tenancy]) >= CENT else Decimal(0)
 
     def first_unpaid(self, tenancy):
-        """Return the first day that is not covered, however far ahead, and what is left of it."""
+        """Return the first day that is not covered, within ten years, and what is left of it."""
         if self.unpaid[tenancy] or self.ahead == _TEN_YEARS:
             return min(self.unpaid[tenancy].items(), default=(None, 0))
         return Books(self.tenant, self.today, _TEN_YEARS).first_unpaid(tenancy)
