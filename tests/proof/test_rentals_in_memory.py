@@ -24,8 +24,8 @@ def moving_out(home, on):
     return "put", "a", f"lease#id=out-{home}", {"propertyId": home, "endsOn": on}
 
 
-def charging(due_on):
-    return "put", "a", "charge#id=1", {"propertyId": "p", "amount": 25, "dueOn": due_on}
+def charging(due_on, amount=25):
+    return "put", "a", f"charge#id={amount}", {"propertyId": "p", "amount": amount, "dueOn": due_on}
 
 
 def of_b(step):
@@ -75,6 +75,11 @@ CASES = {
     ),
     "a Lease that is yet to start can be paid ten years ahead": plan(
         A, leasing(1, "p", "2028-02-19", every="year"), paying(2, "2028-01-20", amount=10000),
+    ),
+    "money that a coming Charge needs stays, though a credit follows that Charge": plan(
+        A, leasing(1, "p", "2028-01-01", endsOn="2028-01-13"), leasing(2, "p#1", "2028-01-17"),
+        paying(3, "2028-01-20", amount=2000),
+        charging("2028-01-22", 1500), charging("2028-01-30", -1000),
     ),
     "a lapse can be undone on its first day": plan(
         A, paying(1, "2028-01-20", "2028-01-24"), "2028-01-30", JOB,

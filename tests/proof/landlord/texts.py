@@ -92,9 +92,11 @@ class Books:
                 debts = tenancy.debts(leases, max(today, leases[-1].starts) + days(ahead))
                 money = sum(paid.amount for paid in tenancy.rent_payments(today))
                 self._balances[tenancy] = sum(a for due, a in debts if due <= today) - money
-                self.unpaid[tenancy], left = _settled(debts, money, today)
-                if leases[-1].ends < today:
-                    spare[tenancy] = max(0, min(left, -self._balances[tenancy]))
+                self.unpaid[tenancy] = _settled(debts, money, today)
+                if leases[-1].ends < today:  # what it will not need on any day from now on
+                    coming = {max(due, today) for due, _ in debts} | {today}
+                    most = max(sum(a for due, a in debts if due <= day) for day in coming)
+                    spare[tenancy] = max(0, money - most)
         owed = [(due, t.home_id, t) for t, unpaid in self.unpaid.items() for due in unpaid]
         for due, _, tenancy in sorted(owed):
             for giver in spare:
@@ -119,14 +121,14 @@ class Books:
 
 
 def _settled(debts, money, today):
-    """Pay the oldest debt first. Return what is left of each day's, and of the money."""
+    """Pay the oldest debt first. Return what is left of each day's."""
     credits = [(due, amount) for due, amount in debts if amount < 0 and due <= today]
     money, unpaid = money - sum(amount for _, amount in credits), {}
     for due, its in groupby(debts, lambda debt: debt[0]):
         money -= sum(debt[1] for debt in its if debt not in credits)
         if money <= -CENT:
             unpaid[due], money = -money, 0
-    return unpaid, money
+    return unpaid
 
 
 def _receipt(paid, tenancy, tenant, books):

@@ -24,9 +24,9 @@ def forget(rentals: Rentals, run: Run, tenant_id: str, homes: Iterable[Group]) -
         if void and filing.is_open(run, home):
             theirs += traces_of(rentals, run, tenant_id, home, void)
         theirs += [Filing(home, fact.key, None) for fact in void]
-    void = _void_in_own_group(run, tenant, until, {each.key for each in emptied})
+    own = _void_in_own_group(run, tenant, until, {each.key for each in emptied})
     # The opening goes first, so that the tenant is decided no more.
-    run.file(Filing(tenant, key, None) for key in sorted(void, key=lambda key: key != OPENING))
+    run.file(Filing(tenant, key, None) for key in sorted(own, key=lambda key: key != OPENING))
     run.file(theirs)
     run.file(emptied)
 

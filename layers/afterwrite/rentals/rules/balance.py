@@ -90,7 +90,8 @@ def credit_moves(ended: Sequence[Tenancy], others: Sequence[Tenancy], today: dat
 
 def _spare_credit(tenancy: Tenancy, today: date) -> Decimal:
     """A Charge that is to come is kept back, but a credit that is to come cannot be spent yet."""
-    owed = max(fallen_due(tenancy, today), fallen_due(tenancy, date.max))
+    days = [today, *(charge.on for charge in tenancy.charges if charge.on > today), date.max]
+    owed = max(fallen_due(tenancy, day) for day in days)
     return max(_paid_by(tenancy, today) - owed, Decimal(0))
 
 
