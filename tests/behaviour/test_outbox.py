@@ -1,6 +1,7 @@
 """The life of a text's record, with a last check of the test's own."""
 
 import json
+import re
 import time
 from types import SimpleNamespace
 
@@ -48,7 +49,8 @@ def stored(text_id="one"):
 
 def everything_stored(world):
     jobs = [job.body for job in world.services.queues["SmsQueue"].messages]
-    return json.dumps([world.items("SmsTable"), jobs], default=str)
+    stored = json.dumps([world.items("SmsTable"), jobs], default=str)
+    return re.sub("[0-9a-f-]{32,}", "", stored)  # a random id can spell "ada"
 
 
 @pytest.fixture
