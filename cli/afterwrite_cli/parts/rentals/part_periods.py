@@ -34,10 +34,10 @@ def first_part(lease: Lease) -> Item | None:
 
 def follow_first_part(office: Office, before: Lease, after: Lease | None) -> None:
     """Work out a corrected lease's first part period again, or remove it with its lease."""
-    key = _key(before, _first_id(before))
+    key = _first_key(before)
     if not office.table.get(key):
         return
-    office.table.delete(_key(before, _cancelled_id(before)))
+    office.table.delete(_cancelled_key(before))
     was, due = (its and first_part(_without_move_out(its)) for its in (before, after))
     if due and due != was:
         warn(f"Its first part period is now a {_in_words(due)}.")
@@ -49,9 +49,12 @@ def follow_first_part(office: Office, before: Lease, after: Lease | None) -> Non
 
 
 def cancel_first_parts(office: Office, leases: Iterable[Lease], last_day: date | None) -> None:
-    """Credit the first part period of just those leases that would start after `last_day`."""
+    """Credit the first part period of each lease that would start after `last_day`.
+
+    The other leases lose any such credit that an earlier move-out gave them.
+    """
     for lease in leases:
-        if not (stored := office.table.get(_key(lease, _first_id(lease)))):
+        if not (stored := office.table.get(_first_key(lease))):
             continue
         credit = None
         if last_day and last_day < (lease.starts_on or last_day):
@@ -62,7 +65,7 @@ def cancel_first_parts(office: Office, leases: Iterable[Lease], last_day: date |
         if credit:
             office.table.put(credit)
         else:
-            office.table.delete(_key(lease, _cancelled_id(lease)))
+            office.table.delete(_cancelled_key(lease))
 
 
 def last_part(office: Office, view: TenancyView, last_day: date) -> Item | None:
@@ -72,7 +75,7 @@ def last_part(office: Office, view: TenancyView, last_day: date) -> Item | None:
         return None
     lease, (last_due, due) = leases[-1], due_dates_around(last_day, leases, office.policy)
     if lease.first_due_on and last_day < lease.first_due_on:
-        charged = office.table.get(_key(lease, _first_id(lease)))
+        charged = office.table.get(_first_key(lease))
         last_due, due = None, lease.first_due_on if charged else last_day
     if (days := (due - last_day).days - 1) <= 0:  # no rent falls due on the last day itself
         return None
@@ -102,7 +105,7 @@ def is_accepted(charge: Item, choice: bool | None, *, yes: bool, in_a_script: bo
 
 
 def _without_move_out(lease: Lease) -> Lease:
-    """A move-out has a credit of its own."""
+    """Give the lease without the end that a move-out set, which has a credit of its own."""
     return lease.model_copy(update={"ends_on": None}) if lease.moved_out else lease
 
 
@@ -111,8 +114,12 @@ def _in_words(charge: Item) -> str:
     return f"{kind} of {show_amount(abs(charge['amount']))} ({charge['note']})"
 
 
-def _key(lease: Lease, charge_id: str) -> Item:
-    return key_of(lease.tenant_id, "Charge", charge_id)
+def _first_key(lease: Lease) -> Item:
+    return key_of(lease.tenant_id, "Charge", _first_id(lease))
+
+
+def _cancelled_key(lease: Lease) -> Item:
+    return key_of(lease.tenant_id, "Charge", _cancelled_id(lease))
 
 
 def _cancelled_id(lease: Lease) -> str:
