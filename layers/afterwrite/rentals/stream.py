@@ -117,8 +117,9 @@ def _look_again(rentals: Rentals, run: Run, stand_ins: Sequence[Work]) -> None:
 def _may_earn_receipts(rentals: Rentals, run: Run, work: Work, today: date) -> list[Fact]:
     """Return the facts of the payments whose receipts this record may have made due.
 
-    That is the record's own payment, or those that waited for this tenant or this Lease. An edit of
-    the tenant may have hidden them from the reminder job, so it takes up their post-dated ones.
+    For a payment, that is itself. For a new tenant or a Lease, it is the payments that waited for
+    them. For an edit of a tenant, it is their post-dated payments whose day has come, since the
+    edit may have made the reminder job pass over that tenant.
     """
     if work.entry and work.entry.payment:
         return [run.fact(*work.place)]

@@ -247,7 +247,10 @@ def _amend(office: Office, item: Item, values: Item, as_json: bool) -> None:
 
 
 def _follow_lease(office: Office, item: Item, after: Lease | None) -> None:
-    """Call it before the lease is changed, so that an interrupted command can be run again."""
+    """If the item is a lease, bring the charge for its first part period into line with `after`.
+
+    Call it before the lease is changed, so that an interrupted command can be run again.
+    """
     with suppress(Refusal):  # a lease that cannot be read does not say which charge is its own
         if isinstance(before := _read(office, item), Lease):
             follow_first_part(office, before, after)

@@ -89,7 +89,7 @@ def _set_last_day(
 def _ending(leases: Mapping[str, Lease], last_day: date | None) -> list[str]:
     """Give the Lease in force on the last day, and each later one, which then never starts.
 
-    To move an end later or undo it, that goes from the Lease in force on the present last day.
+    If an end is being put off or undone, start from the Lease in force on that earlier end.
     """
     starts = {key: lease.starts_on or date.min for key, lease in leases.items()}
     latest = leases[max(starts, key=starts.__getitem__)]

@@ -81,7 +81,10 @@ class _Audit:
         return unreadable + self._file(run, self.rentals.source.found(sound, version))
 
     def types(self, items: Sequence[Item], run: Run) -> list[Drift]:
-        """One that has been filed before is passed over: the app retyped it to take it away."""
+        """Name each item whose `Type` contradicts its key.
+
+        One that was once filed is passed over, as the app changed its `Type` to take it away.
+        """
         places = list(map(records.place_of, items))
         run.load((group for group, _ in places), places)
         return [

@@ -32,7 +32,10 @@ def forget(rentals: Rentals, run: Run, tenant_id: str, homes: Iterable[Group]) -
 
 
 def _void_in_own_group(run: Run, tenant: Group, until: str, emptied: set[str]) -> list[str]:
-    """Return the keys to erase there, other than those of tenancies."""
+    """Return the keys of the facts to erase in the tenant's own group, apart from tenancies.
+
+    `emptied` has the keys of the tenancies that the caller is about to erase.
+    """
     facts = [fact for fact in run.facts(tenant) if fact.key not in emptied]
     own = [fact for fact in facts if not fact.key.startswith(TENANCIES)]
     void = [fact.key for fact in own if fact.versions[-1].id < until]

@@ -89,7 +89,10 @@ def credit_moves(ended: Sequence[Tenancy], others: Sequence[Tenancy], today: dat
 
 
 def _spare_credit(tenancy: Tenancy, today: date) -> Decimal:
-    """A Charge that is to come is kept back, but a credit that is to come cannot be spent yet."""
+    """Return the money that an ended tenancy will not need on any day from today on.
+
+    So money is kept back for a coming Charge, and a coming credit cannot be spent yet.
+    """
     days = [today, *(charge.on for charge in tenancy.charges if charge.on > today), date.max]
     owed = max(fallen_due(tenancy, day) for day in days)
     return max(_paid_by(tenancy, today) - owed, Decimal(0))

@@ -44,7 +44,7 @@ def advanced(
     changes: dict[str, object] = {"last_at": at}
     yesterday = day - timedelta(days=1)  # on its first day, a lapse can still be undone
     had_lapsed = policy.day_of(past.last_at) < day and is_past_grace(tenancy, yesterday, policy)
-    # Payments that went toward a Lease come back if it is removed, so those left prove no lapse.
+    # Under a Lease, `cover` lacks the payments that went toward it, so it cannot show a lapse.
     if had_lapsed and not (tenancy.terms or tenancy.standing_ending):
         changes["ending"] = Ending(reason="lapsed", at=policy.start_of(day))
     has_paid = any(each.paid or (each.lease and each.lease.rent is not None) for each in written)

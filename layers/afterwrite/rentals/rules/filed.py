@@ -86,9 +86,9 @@ def steps_of(
 
 
 def _as_corrected(versions: Sequence[Version], policy: Policy) -> list[Version]:
-    """Take an adopted item that could not be read to have always been as it was then corrected.
+    """Return the versions, with an adopted item's first unreadable ones replaced by its correction.
 
-    The statuses that the adoption found are judged by such items, however late they are corrected.
+    A payment that is corrected days later then explains the statuses that the adoption found.
     """
     first = versions[0] if versions else None
     if not (policy.adopted_at and first and first.found and not first.note):

@@ -60,7 +60,7 @@ def write(reads: Reads, work: Sequence[ThreadWork]) -> None:
 
 
 def _round(reads: Reads, work: Sequence[ThreadWork]) -> list[ThreadWork]:
-    """Return the threads that met a refusal."""
+    """Read and write each thread and its copies once. Return those that met a refusal."""
     inbox = reads.tables.inbox
     is_unseen = all(copy.progress is Progress.UNSEEN for each in work for copy in each.copies)
     for each in work:
@@ -78,7 +78,8 @@ def _round(reads: Reads, work: Sequence[ThreadWork]) -> list[ThreadWork]:
             _write_threads(inbox, [each for each in work if not each.was_refused])
         return [each for each in work if each.was_refused]
     finally:
-        # Also after a throttle: a thread that is read anew must not meet copies read before it.
+        # Forget all that was read, even after a throttle. Otherwise the next round could pair
+        # a fresh thread with old copies, and set its snippet back.
         reads.forget(inbox, (each.key for each in work))
         for each in work:
             each.stored, each.was_refused = {}, False
