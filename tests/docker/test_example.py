@@ -1,9 +1,9 @@
 """The library under AWS's own runtime client, in a project that knows nothing of our template."""
 
-import json
 import shutil
 
 from afterwrite_cli import project
+from tests.docker.invocation import reply_of
 from tests.e2e.local_stack import SpawningStack
 
 
@@ -13,8 +13,8 @@ def test_the_examples_sample_has_its_effect(image, tmp_path):
     stack = SpawningStack(tmp_path / ".afterwrite", cwd=tmp_path)
     try:
         stack.up()
-        run = stack.run("sam-invoke", "KeepLines", "-e", "events/KeepLines.json", "--image", image)
-        assert json.loads(run.stdout) == {"batchItemFailures": []}
+        command = ["sam-invoke", "KeepLines", "-e", "events/KeepLines.json", "--image", image]
+        assert reply_of(stack.execute(command)) == {"batchItemFailures": []}
         (line,) = stack.table("lines").scan()["Items"]
         assert (line["product"], line["order_id"], line["quantity"]) == ("jam", "sample", 4)
         assert not (tmp_path / ".aws-sam").exists()

@@ -1,7 +1,6 @@
 """The real `sam local invoke`, on the layers as built for Lambda, against the local stack."""
 
 import json
-import re
 import sys
 
 import psutil
@@ -10,20 +9,11 @@ import pytest
 from afterwrite_cli import project
 from afterwrite_cli.local import relay
 from afterwrite_cli.local.emulator import wait_until
+from tests.docker.invocation import reply_of
 from tests.e2e.api_client import user
 from tests.e2e.local_stack import running
 from tests.e2e.samples import EFFECTS
 from tests.e2e.shell import copy_checkout, shell
-
-COMPLAINT = re.compile(r'Traceback|"level": ?"(ERROR|WARNING)"')
-# After the reply, SAM kills the container. AWS's runtime client, which is waiting for another
-# event, sometimes lives just long enough to report that its server has gone.
-LAST_WORDS = re.compile(r"LAMBDA_RUNTIME Failed to get next invocation.*\s+Traceback")
-
-
-def reply_of(invoked):
-    assert not COMPLAINT.search(LAST_WORDS.sub("", invoked.stderr)), invoked.stderr
-    return json.loads(invoked.stdout)
 
 
 @pytest.fixture(scope="module")
