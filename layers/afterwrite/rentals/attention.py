@@ -49,8 +49,7 @@ def queue_missed_receipts(rentals: Rentals, *, dry_run: bool) -> list[Text]:
             )
             for tenant, note, _ in missed
         ]
-        run.load((home for home, _ in places), places)
-        filed = looking.as_filed(rentals, (run.fact(*place) for place in places))
+        filed = looking.as_filed(rentals, looking.facts_at(run, places))
         return list(receipts_for(rentals, run, filed, today))
 
     texts = rentals.engine(today).derive(receipts, is_dry=True)

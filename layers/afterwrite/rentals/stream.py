@@ -129,9 +129,8 @@ def _may_earn_receipts(rentals: Rentals, run: Run, work: Work, today: date) -> l
     elif work.change.is_insert and not work.entry:
         homes = looking.homes_of(run, work.group.id)
     elif not work.entry:
-        places = looking.post_dated_places(rentals, looking.tenant_in(run, work.group.id), today)
-        run.load((home for home, _ in places), places)
-        return [run.fact(*place) for place in places]
+        tenant = looking.tenant_in(run, work.group.id)
+        return looking.facts_at(run, looking.post_dated_places(rentals, tenant, today))
     return [fact for _, fact in looking.item_facts(run, work.group.id, homes)]
 
 

@@ -84,6 +84,12 @@ def post_dated_places(rentals: Rentals, tenant: Tenant, today: date) -> list[tup
     ]
 
 
+def facts_at(run: Run, places: Sequence[tuple[Group, str]]) -> list[Fact]:
+    """Read the facts at these places, all in one round."""
+    run.load((group for group, _ in places), places)
+    return [run.fact(*place) for place in places]
+
+
 def item_facts(run: Run, tenant_id: str, homes: Sequence[Group]) -> list[tuple[Group, Fact]]:
     """The facts of a tenant's payments, Leases and Charges at these properties."""
     run.load(homes)

@@ -11,11 +11,12 @@ from afterwrite.core.errors import BadRecord, explain
 from afterwrite.core.isolation import attempt_together
 from afterwrite.core.items import Item
 from afterwrite.rentals.ledger import looking
+from afterwrite.rentals.rules.schedule import dues_of
 from afterwrite.rentals.rules.tenant import Doubt, doubts_about, standings_of
 from afterwrite.rentals.statuses import layout
 from afterwrite.rentals.tables import Rentals
 from afterwrite.rentals.texts.receipts import receipts_for
-from afterwrite.rentals.texts.reminders import dues_of, reminders_due
+from afterwrite.rentals.texts.reminders import reminders_due
 from afterwrite.sms.records import Text
 
 
@@ -63,19 +64,16 @@ class Step:
         post_dated = [
             place for its in tenants for place in looking.post_dated_places(rentals, its, today)
         ]
-        homes = [due.property_id for tenant in tenants for due in dues_of(tenant, today, policy)]
-        targets = (layout.item_key(layout.property_group(home)) for home in homes if home)
-        run.load(
-            (home for home, _ in post_dated),
-            post_dated,
-            ((rentals.tenants, key) for key in targets),
-        )
-
-        payments = looking.as_filed(rentals, (run.fact(*place) for place in post_dated))
+        payments = looking.as_filed(rentals, looking.facts_at(run, post_dated))
         found.texts += receipts_for(rentals, run, payments, today)
+
+        standings = {tenant.id: standings_of(tenant, today, policy) for tenant in tenants}
+        dues = [due for its in tenants for due in dues_of(its, standings[its.id], today, policy)]
+        homes = (layout.property_group(due.property_id) for due in dues if due.property_id)
+        run.load((), (), ((rentals.tenants, layout.item_key(home)) for home in homes))  # addresses
         for tenant in tenants:
             texts = [each.text for each in reminders_due(rentals, run, tenant, today)]
-            if doubts := doubts_about(tenant, standings_of(tenant, today, policy), today, policy):
+            if doubts := doubts_about(tenant, standings[tenant.id], today, policy):
                 found.deferred += [(text, doubts[0]) for text in texts]
             else:
                 found.texts += texts

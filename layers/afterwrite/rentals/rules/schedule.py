@@ -11,7 +11,7 @@ from afterwrite.rentals.rules import month_before
 from afterwrite.rentals.rules.balance import balance_of, rent_due, unpaid
 from afterwrite.rentals.rules.occupancy import Standing, leaves_on, turning_days
 from afterwrite.rentals.rules.tenancy import Cover, Tenancy
-from afterwrite.rentals.rules.tenant import Deferral
+from afterwrite.rentals.rules.tenant import Deferral, Tenant
 from afterwrite.rentals.settings import Policy
 
 _LONG_ENOUGH_FOR_A_MONTHS_NOTICE = 60
@@ -33,6 +33,15 @@ class Due(NamedTuple):
         """Tells it from the tenant's other reasons. Names sort by the day of their text."""
         due_on = self.due_on if self.kind == "reminder" else "overdue"
         return f"{self.text_on} {due_on} {self.amount is None:d} {self.property_id}"
+
+
+def dues_of(
+    tenant: Tenant, standings: Iterable[Standing], today: date, policy: Policy
+) -> list[Due]:
+    """Return each reason to text the tenant that day, oldest first, deferred or not."""
+    dues = [due for each in standings for due in texts_due(each, today, policy, tenant.deferral)]
+    names = in_order_of_arising(tenant.due_names, dues)
+    return sorted(dues, key=lambda due: names.index(due.name))
 
 
 def in_order_of_arising(earlier: Iterable[str], dues: Sequence[Due]) -> tuple[str, ...]:

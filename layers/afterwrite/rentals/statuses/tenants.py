@@ -57,13 +57,10 @@ class TenantRules:
         new = [event for event in overdue if event.id not in tenant.announced]
         announced = (event.id for event in overdue if self.is_reminder_job or event not in new)
         deferral = _deferral(tenant.deferral, bool(doubts), today)
-        dues = [
-            d for its in standings for d in schedule.texts_due(its, today, self.policy, deferral)
-        ]
-        names = schedule.in_order_of_arising(tenant.due_names, dues)
-        tenant = tenant.model_copy(
-            update={"deferral": deferral, "announced": tuple(announced), "due_names": names}
-        )
+        tenant = tenant.model_copy(update={"deferral": deferral, "announced": tuple(announced)})
+        dues = schedule.dues_of(tenant, standings, today, self.policy)
+        due_names = schedule.in_order_of_arising(tenant.due_names, dues)
+        tenant = tenant.model_copy(update={"due_names": due_names})
         # Today for as long as any text is due. So the job never has to say that it has looked.
         is_due = dues or (new and not self.is_reminder_job)
         day = today if is_due else self._next_look(tenant, standings)

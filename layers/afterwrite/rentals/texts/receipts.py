@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from afterwrite.core.engine.run import Run
 from afterwrite.core.items import digest
-from afterwrite.rentals.ledger.looking import homes_of, tenant_in
+from afterwrite.rentals.ledger.looking import facts_at, homes_of, tenant_in
 from afterwrite.rentals.rules.filed import Filed
 from afterwrite.rentals.rules.schedule import earns_receipt
 from afterwrite.rentals.rules.tenant import standings_of
@@ -79,8 +79,7 @@ def _is_ours(rentals: Rentals, run: Run, filed: Filed) -> bool:
         return True
     key = tenants_fact(filed.tenant_id, filed.sort_key)
     places = [(home, key) for home in homes_of(run, filed.tenant_id)]
-    run.load((home for home, _ in places), places)
-    facts = (fact for place in places if (fact := run.fact(*place)).versions)
+    facts = (fact for fact in facts_at(run, places) if fact.versions)
     steps = (step for fact in facts for step in steps_in(fact, rentals.policy))
     return any(step.filed and step.filed.ours for step in steps)
 

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from afterwrite.core.engine.run import Run
 from afterwrite.core.items import Item, digest
-from afterwrite.rentals.rules.schedule import Due, in_order_of_arising, texts_due
+from afterwrite.rentals.rules.schedule import Due, dues_of
 from afterwrite.rentals.rules.tenant import Tenant, standings_of
-from afterwrite.rentals.settings import Policy
 from afterwrite.rentals.statuses.layout import property_group, tenant_group
 from afterwrite.rentals.tables import Rentals
 from afterwrite.rentals.texts.receipts import days_ahead
@@ -24,16 +23,8 @@ class Reminder(NamedTuple):
     property_ids: list[str | None]
 
 
-def dues_of(tenant: Tenant, today: date, policy: Policy) -> list[Due]:
-    """Each reason to text the tenant that day, oldest first, whether or not it is deferred."""
-    standings = standings_of(tenant, today, policy)
-    dues = [due for each in standings for due in texts_due(each, today, policy, tenant.deferral)]
-    names = in_order_of_arising(tenant.due_names, dues)
-    return sorted(dues, key=lambda due: names.index(due.name))
-
-
 def reminders_due(rentals: Rentals, run: Run, tenant: Tenant, today: date) -> Iterator[Reminder]:
-    """The texts for those reasons. Those that read alike go as one, with their amounts added."""
+    """Yield the tenant's texts for today. Those that read alike go as one, with amounts added."""
     profile, policy = run.item(tenant_group(tenant.id)), rentals.policy
     if profile is None:
         return
@@ -43,7 +34,7 @@ def reminders_due(rentals: Rentals, run: Run, tenant: Tenant, today: date) -> It
         return run.item(property_group(due.property_id))
 
     alike: dict[tuple[str, str], list[Due]] = defaultdict(list)
-    for due in dues_of(tenant, today, policy):
+    for due in dues_of(tenant, standings_of(tenant, today, policy), today, policy):
         without_amounts = due if due.amount is None else _with_amounts(due, [])
         alike[wording_of(due), writer.reminder(without_amounts, home(due))].append(due)
 
