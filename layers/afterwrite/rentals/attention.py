@@ -13,7 +13,7 @@ from afterwrite.rentals.ledger import looking, upgrade
 from afterwrite.rentals.rules.notes import Note, tenant_notes
 from afterwrite.rentals.rules.tenant import doubts_about, standings_of
 from afterwrite.rentals.statuses import layout
-from afterwrite.rentals.statuses.properties import Property
+from afterwrite.rentals.statuses.summary import Property
 from afterwrite.rentals.tables import Rentals
 from afterwrite.rentals.texts.receipts import receipt_id, receipts_for
 from afterwrite.sms.records import Text

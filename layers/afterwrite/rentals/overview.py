@@ -24,8 +24,8 @@ from afterwrite.rentals.rules.tenancy import Debt, Tenancy
 from afterwrite.rentals.rules.tenant import Doubt, Tenant, doubts_about, standings_of
 from afterwrite.rentals.settings import Policy
 from afterwrite.rentals.statuses import layout
-from afterwrite.rentals.statuses.properties import Property
 from afterwrite.rentals.statuses.records import FILED_KINDS, read_entry
+from afterwrite.rentals.statuses.summary import Property
 from afterwrite.rentals.tables import Rentals
 from afterwrite.rentals.texts.reminders import reminders_due
 

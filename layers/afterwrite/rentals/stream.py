@@ -21,8 +21,8 @@ from afterwrite.rentals.events import payment_received
 from afterwrite.rentals.ledger import adoption, erasure, filing, looking
 from afterwrite.rentals.statuses import layout
 from afterwrite.rentals.statuses.layout import unpack
-from afterwrite.rentals.statuses.properties import Property
 from afterwrite.rentals.statuses.records import Work, read_record
+from afterwrite.rentals.statuses.summary import Property
 from afterwrite.rentals.tables import Rentals
 from afterwrite.rentals.texts.receipts import receipts_for
 from afterwrite.sms.records import Text

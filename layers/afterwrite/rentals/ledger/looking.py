@@ -13,8 +13,7 @@ from afterwrite.rentals.rules.filed import Entry, Filed
 from afterwrite.rentals.rules.schedule import post_dated_due
 from afterwrite.rentals.rules.tenant import Tenant, standings_of
 from afterwrite.rentals.statuses import layout
-from afterwrite.rentals.statuses.layout import DETAILS, unpack
-from afterwrite.rentals.statuses.properties import steps_in
+from afterwrite.rentals.statuses.layout import DETAILS, steps_in, unpack
 from afterwrite.rentals.statuses.records import has_sound_keys
 from afterwrite.rentals.tables import Rentals
 

@@ -17,7 +17,8 @@ from afterwrite.rentals.rules.occupancy import Standing, standing_of
 from afterwrite.rentals.rules.tenancy import Tenancy
 from afterwrite.rentals.statuses import layout
 from afterwrite.rentals.statuses.layout import pack
-from afterwrite.rentals.statuses.properties import Property, PropertyRules
+from afterwrite.rentals.statuses.properties import PropertyRules
+from afterwrite.rentals.statuses.summary import Property
 from afterwrite.rentals.tables import Rentals
 
 _Values = dict[str, object]  # by the fact's key

@@ -22,6 +22,7 @@ from afterwrite.rentals.items import (
     tenant_key,
 )
 from afterwrite.rentals.rules.edits import Edit, Opening, edits_in_force
+from afterwrite.rentals.rules.filed import Step, steps_of
 from afterwrite.rentals.rules.tenant import Details
 from afterwrite.rentals.settings import Policy
 
@@ -118,6 +119,12 @@ def edits_among(facts: Sequence[Fact], policy: Policy) -> list[Edit]:
     opening = Opening.model_validate_json(next(f.value for f in facts if f.key == OPENING))
     recorded = [Edit.model_validate_json(f.value) for f in facts if f.key.startswith(EDITS)]
     return edits_in_force(opening, sorted(recorded, key=lambda edit: edit.at), policy)
+
+
+def steps_in(fact: Fact, policy: Policy) -> list[Step]:
+    """The history of the payment, Lease or Charge that is filed as this fact."""
+    source = fact.source or {}
+    return steps_of(tenant_in(source), source["SK"], fact.versions, policy)
 
 
 def is_taken(item: Item) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from itertools import groupby
 
 from afterwrite.core.engine.facts import Fact, Group
 from afterwrite.core.engine.patches import Target
@@ -12,19 +11,17 @@ from afterwrite.core.events import BusEvent
 from afterwrite.core.items import Model
 from afterwrite.core.table import Table
 from afterwrite.rentals.events import lease_ended
-from afterwrite.rentals.rules.building import advanced, has_stale_payment, is_new_payment
 from afterwrite.rentals.rules.conclusions import ErasedHolder, Kept, Noted
 from afterwrite.rentals.rules.edits import Edit
-from afterwrite.rentals.rules.filed import Step, steps_of
-from afterwrite.rentals.rules.neighbours import Span, linked, span_of
-from afterwrite.rentals.rules.notes import Note, property_notes
-from afterwrite.rentals.rules.occupancy import Standing, is_history, standing_of, turning_days
+from afterwrite.rentals.rules.neighbours import Span, linked
+from afterwrite.rentals.rules.occupancy import Standing, standing_of, turning_days
 from afterwrite.rentals.rules.replay import Replay
 from afterwrite.rentals.rules.tenancy import Tenancy
 from afterwrite.rentals.rules.tenant import Details
 from afterwrite.rentals.settings import Policy
 from afterwrite.rentals.statuses import layout
 from afterwrite.rentals.statuses.layout import DETAILS, DUE, LAPSE, pack, unpack
+from afterwrite.rentals.statuses.summary import Property, with_new_payments, without_the_past
 
 
 class TenantsEdits(Model):
@@ -32,39 +29,6 @@ class TenantsEdits(Model):
 
     tenant_id: str
     edits: tuple[Edit, ...]
-
-
-class Property(Model):
-    """A property's summary. It leaves out the tenancies that are past, so they cost nothing."""
-
-    details: Details | None = None  # None while it has no item
-    deleted_at: int = 0
-    off_market_until: date | None = None
-    judged_until: int = 0
-    tenancies: tuple[Tenancy, ...] = ()
-    past_until: date | None = None  # no tenancy that is left out claims a later day
-    decided_on: date = date.min
-    erased: tuple[Span, ...] = ()  # the days that erased tenants had it, with no names
-
-    @property
-    def is_shared(self) -> bool:
-        return bool(self.details and self.details.shared)
-
-    def linked(self, tenancies: Iterable[Tenancy]) -> list[Tenancy]:
-        return linked(tenancies, self.erased, is_shared=self.is_shared)
-
-    def standings(self, today: date, policy: Policy) -> list[Standing]:
-        return [standing_of(tenancy, today, policy) for tenancy in self.tenancies]
-
-    def notes(self, today: date, policy: Policy) -> list[Note]:
-        standings = self.standings(today, policy)
-        return list(property_notes(self.details, self.deleted_at, standings, today))
-
-
-def steps_in(fact: Fact, policy: Policy) -> list[Step]:
-    """The history of the payment, Lease or Charge that is filed as this fact."""
-    source = fact.source or {}
-    return steps_of(layout.tenant_in(source), source["SK"], fact.versions, policy)
 
 
 @dataclass(frozen=True)
@@ -82,7 +46,9 @@ class PropertyRules:
         opening = layout.opening_among(dossier.changed)
         if not (last or opening):
             return Outcome(summary="")
-        grown = None if dossier.must_recount or last is None else self._grown(last, dossier)
+        grown = None
+        if last and not dossier.must_recount:
+            grown = with_new_payments(last, dossier, self.today, self.policy)
         home = grown or self.recounted(dossier.group.id, dossier.all_facts())
         known = {each.tenant_id: each for each in last.tenancies} if last and grown else {}
         results = {
@@ -91,7 +57,7 @@ class PropertyRules:
             if each != known.get(each.tenant_id)
         }
         standings = home.standings(self.today, self.policy)
-        summary = _without_the_past(home, standings, self.today)
+        summary = without_the_past(home, standings, self.today)
         is_off = (home.off_market_until or date.min) >= self.today
         is_off = is_off or bool(home.details and home.details.off_market)
         is_taken = is_off or any(each.holds for each in standings)
@@ -109,7 +75,7 @@ class PropertyRules:
         steps, noted, erased, tenants_edits = [], list[Noted | Kept](), [], {}
         for fact in facts:
             if fact.source and fact.key != DETAILS:
-                steps += steps_in(fact, self.policy)
+                steps += layout.steps_in(fact, self.policy)
             elif fact.key.endswith(layout.TENANTS_EDITS) and fact.value:
                 given = TenantsEdits.model_validate_json(fact.value)
                 tenants_edits[given.tenant_id] = given.edits
@@ -141,46 +107,6 @@ class PropertyRules:
                 "judged_until": replay.judged_until,
             }
         )
-
-    def _grown(self, home: Property, dossier: Dossier) -> Property | None:
-        """The summary with new payments added. None if only a recount can say what they mean."""
-        steps = []
-        for before, after in dossier.changed:
-            is_an_item = after.source and after.key != DETAILS
-            if before.versions or len(after.versions) != 1 or not is_an_item:
-                return None
-            steps += steps_in(after, self.policy)
-        if self.today < home.decided_on or not all(is_new_payment(step.filed) for step in steps):
-            return None
-        present = {each.tenant_id: each for each in home.tenancies}
-        steps.sort(key=lambda step: (step.at, step.tenant_id))
-        for (at, tenant_id), its in groupby(steps, lambda step: (step.at, step.tenant_id)):
-            tenancy = present.get(tenant_id) or _last_given(dossier, tenant_id)
-            payments = [step.filed for step in its if step.filed]
-            if at <= home.judged_until or at < tenancy.past.last_at:
-                return None
-            was_emptied = at == tenancy.past.last_at and not (tenancy.cover or tenancy.terms)
-            if was_emptied and has_stale_payment(payments):
-                return None  # a payment that went in this very second shows that they lived there
-            present[tenant_id] = advanced(tenancy, at, payments, None, self.policy)
-            if not self._leaves_the_past_alone(home, tenancy, present[tenant_id]):
-                return None
-            could_live_there = home.off_market_until or home.tenancies or home.past_until
-            if has_stale_payment(payments) and tenancy.past.was_set_active and could_live_there:
-                return None
-        tenancies = home.linked(present[key] for key in sorted(present))
-        return home.model_copy(update={"tenancies": tuple(tenancies)})
-
-    def _leaves_the_past_alone(self, home: Property, before: Tenancy, after: Tenancy) -> bool:
-        """Whether this tenancy and those that the summary leaves out mean nothing to each other."""
-        was, now = span_of(before), span_of(after)
-        if now and is_history(before):  # its stale payments may be of this very second
-            return False
-        if home.past_until is None:
-            return True
-        if was is None or now is None:
-            return now.begins > home.past_until if now else was is None
-        return now.begins == was.begins and standing_of(before, self.today, self.policy).is_live
 
     def _lapses(self, group: Group, standings: Sequence[Standing]) -> dict[tuple[Group, str], str]:
         """File each new lapse as a fact, so that it outlives a change of GraceDays."""
@@ -222,43 +148,3 @@ class PropertyRules:
         if home.off_market_until and self.today <= home.off_market_until < date.max:
             days.append(home.off_market_until + timedelta(days=1))
         return min(days, default=None)
-
-
-def _last_given(dossier: Dossier, tenant_id: str) -> Tenancy:
-    """A tenancy that the summary leaves out, or else a new one."""
-    given = dossier.last_result(
-        layout.tenant_group(tenant_id), layout.tenancy_fact(dossier.group.id)
-    )
-    return unpack(Tenancy, given) or Tenancy(tenant_id=tenant_id, property_id=dossier.group.id)
-
-
-def _without_the_past(home: Property, standings: Sequence[Standing], today: date) -> Property:
-    """Keep the live tenancies, and any other that could take over from one of them."""
-    live = {each.tenancy.tenant_id for each in standings if each.is_live}
-    ends = (_end_of(each, today) for each in home.tenancies if each.tenant_id in live)
-    cutoff = today if home.is_shared else min([today, *ends])
-    kept, past_days = [], [home.past_until]
-    for tenancy in home.tenancies:
-        last_day = _last_day_claimed(tenancy)
-        if tenancy.tenant_id in live or (last_day and last_day >= cutoff):
-            kept.append(tenancy)
-        else:
-            past_days.append(last_day)
-    past_until = max(filter(None, past_days), default=None)
-    return home.model_copy(
-        update={"tenancies": tuple(kept), "past_until": past_until, "decided_on": today}
-    )
-
-
-def _end_of(tenancy: Tenancy, today: date) -> date:
-    """The day that another tenancy must reach past, to take over from this one."""
-    if tenancy.cover and not (tenancy.terms and tenancy.terms[0].starts_on <= today):
-        return tenancy.cover.paid_until
-    return (tenancy.terms[-1].ends_on if tenancy.terms else None) or date.max
-
-
-def _last_day_claimed(tenancy: Tenancy) -> date | None:
-    if (span := span_of(tenancy)) is None:
-        return None
-    paid_until = tenancy.cover.paid_until if tenancy.cover else None
-    return max(filter(None, (span.begins, span.reaches, paid_until, tenancy.rolls_until)))

@@ -10,8 +10,7 @@ from afterwrite.rentals.ledger.looking import facts_at, homes_of, tenant_in
 from afterwrite.rentals.rules.filed import Filed
 from afterwrite.rentals.rules.schedule import earns_receipt
 from afterwrite.rentals.rules.tenant import standings_of
-from afterwrite.rentals.statuses.layout import property_group, tenant_group, tenants_fact
-from afterwrite.rentals.statuses.properties import steps_in
+from afterwrite.rentals.statuses.layout import property_group, steps_in, tenant_group, tenants_fact
 from afterwrite.rentals.tables import Rentals
 from afterwrite.rentals.texts.wording import Writer
 from afterwrite.sms.records import Text
