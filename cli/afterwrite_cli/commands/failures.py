@@ -69,7 +69,7 @@ def discard(failure_id: FailureId, stack_name: StackName = None, as_json: AsJson
     with failures.opened(connect(stack_name)) as found:
         failure = _the_one(found, failure_id)
         failure.remove()
-    done(f"Discarded {failure.id}. What it was to do stays undone.", failure.summary(), as_json)
+    done(f"Discarded {failure.id} without running it.", failure.summary(), as_json)
 
 
 def _redrive(stack: Stack, failure: Failure) -> Redriven:

@@ -69,10 +69,9 @@ def steps_of(
     steps: list[Step] = []
     blank = Filed(tenant_id=tenant_id, sort_key=sort_key)
     earlier: Filed | None = None
-    for version in _as_corrected(versions, policy):
+    for version, entry in zip(versions, _entries_of(versions, policy), strict=True):
         at, filed = version.at, None
-        if version.value is not None:
-            entry = Entry.model_validate_json(version.value)
+        if entry:
             arrival = Arrival.model_validate_json(version.note or "{}")
             earlier = None if arrival.inserted else earlier
             if arrival.since is not None:
@@ -85,23 +84,18 @@ def steps_of(
     return steps
 
 
-def _as_corrected(versions: Sequence[Version], policy: Policy) -> list[Version]:
-    """Return the versions, with an adopted item's first unreadable ones replaced by its correction.
+def _entries_of(versions: Sequence[Version], policy: Policy) -> list[Entry | None]:
+    """Read each version. A deletion gives None.
 
+    An adopted item that could not be read at first is taken to have been its correction all along.
     A payment that is corrected days later then explains the statuses that the adoption found.
     """
-    first = versions[0] if versions else None
-    if not (policy.adopted_at and first and first.found and not first.note):
-        return list(versions)
-    count = len(list(takewhile(_is_unreadable, versions)))
-    if count == len(versions) or versions[count].value is None:
-        return list(versions)
-    corrected = [version._replace(value=versions[count].value) for version in versions[:count]]
-    return [*corrected, *versions[count:]]
-
-
-def _is_unreadable(version: Version) -> bool:
-    return version.value is not None and Entry.model_validate_json(version.value).unreadable
+    entries = [Entry.model_validate_json(its.value) if its.value else None for its in versions]
+    if policy.adopted_at and versions and versions[0].found and not versions[0].note:
+        unreadable = len(list(takewhile(lambda entry: entry and entry.unreadable, entries)))
+        if correction := next(iter(entries[unreadable:]), None):
+            entries[:unreadable] = [correction] * unreadable
+    return entries
 
 
 def _presumed_time(entry: Entry, found_at: int, policy: Policy) -> int:
