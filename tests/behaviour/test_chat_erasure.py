@@ -174,6 +174,21 @@ def test_a_message_that_waits_in_the_queue_leads_the_erasure_to_its_chat(world):
     assert "zedekiah" not in everything_stored(world)
 
 
+def test_so_it_does_if_a_repair_takes_its_words_first_and_is_then_cut_short(world):
+    create("large", *people(4))
+    with patch.object(reads, "PAGE_SIZE", 3):
+        say("large", "zedekiah", "from no member")
+        run_until_queued(world)
+        erase("g")
+        with (
+            patch.object(erasure, "erase", side_effect=KeyboardInterrupt),
+            pytest.raises(KeyboardInterrupt),
+        ):
+            Operator(world).verify(repair=True)
+        world.settle()
+    assert "zedekiah" not in everything_stored(world)
+
+
 @pytest.mark.parametrize("leave_is_late", [False, True])
 @patch.object(reads, "PAGE_SIZE", 2)
 def test_erasure_reaches_a_chat_that_they_left_with_no_thread_in_it(world, leave_is_late):

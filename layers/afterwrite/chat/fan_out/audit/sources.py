@@ -140,6 +140,7 @@ class _Audit:
             if state.message != getattr(old := known.get(state.ref), "message", None)
         ]
         if self.repair:
+            states.follow_up_erasures(reads, due)
             self._mend(wrong, [seen[state.ref] for _, state in wrong])
         traces = [
             (state.message.sender, state.chat_id, sortable_second(state.written_second))

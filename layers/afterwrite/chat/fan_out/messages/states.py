@@ -51,7 +51,7 @@ def folded(reads: Reads, changes: Changes) -> list[tuple[MessageState | None, Me
             state = rules.revised(state, rules.advance(state, change))
         if state:
             due.append(state)
-    _follow_up_erasures(reads, due)
+    follow_up_erasures(reads, due)
     pairs = zip(due, voided(reads, due), strict=True)
     return [(known.get(state.ref), rules.revised(state, void)) for state, void in pairs]
 
@@ -133,10 +133,11 @@ def marking_delivered(table: Table, state: MessageState) -> Statement:
     return statements.update(table, keys.state(state.ref), values, unchanged)
 
 
-def _follow_up_erasures(reads: Reads, due: Sequence[MessageState]) -> None:
-    """A message that was on its way during its sender's erasure may be in a chat that it missed.
+def follow_up_erasures(reads: Reads, due: Sequence[MessageState]) -> None:
+    """Queue each erased sender's erasure from the chat of their message.
 
-    One such job clears a chat of that sender, so a repeat of it finds its bookmark and stops.
+    A message that was on its way during the erasure may be all that leads to that chat. So call
+    this before saving a state that has lost its words. A repeat of the job finds its bookmark.
     """
     sent = [(state, state.message.sender) for state in due if state.message]
     erased = erased_among(reads, {sender for _, sender in sent})
