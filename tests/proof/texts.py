@@ -139,9 +139,7 @@ class TextJudge:
             models = [self.model_of(view) for view in (views if day == today else views[:1])]
             for name in list(models[-1].tenants):
                 states = [name in m.tenants and is_deferred(m, name, day) for m in models]
-                # On a day with no run, nobody could have sent the text either.
-                had_no_run = day != today and day - days(1) in self._partly_deferred[name]
-                self._partly_deferred[name] |= {day} if any(states) or had_no_run else set()
+                self._partly_deferred[name] |= {day} if any(states) else set()
                 self._deferred[name] |= {day} if all(states) else set()
         self._last_day = today
 

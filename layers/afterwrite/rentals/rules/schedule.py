@@ -9,13 +9,13 @@ from typing import Literal, NamedTuple
 from afterwrite.rentals.items import RECENT_DAYS, Payment, period_length
 from afterwrite.rentals.rules import month_before
 from afterwrite.rentals.rules.balance import balance_of, rent_due, unpaid
+from afterwrite.rentals.rules.deferral import Deferral, is_too_late
 from afterwrite.rentals.rules.occupancy import Standing, leaves_on, turning_days
 from afterwrite.rentals.rules.tenancy import Cover, Tenancy
-from afterwrite.rentals.rules.tenant import Deferral, Tenant
+from afterwrite.rentals.rules.tenant import Tenant
 from afterwrite.rentals.settings import Policy
 
 _LONG_ENOUGH_FOR_A_MONTHS_NOTICE = 60
-_MOST_DAYS_MISSED = 3
 
 
 class Due(NamedTuple):
@@ -198,7 +198,7 @@ def _overdue(
             Due("overdue", tenancy.property_id, due_on, text_on, owed, owed)
             for due_on in due_dates
             for text_on in _ours((due_on + timedelta(days=n) for n in policy.overdue_days), policy)
-            if text_on <= today and _days_missed(text_on, today, deferral) <= _MOST_DAYS_MISSED
+            if text_on <= today and not is_too_late(text_on, today, deferral)
         ]
         return [max(texts, key=lambda due: due.text_on)] if texts else []  # of equals, the oldest
 
@@ -210,14 +210,6 @@ def _overdue(
 def _unpaid_dates(tenancy: Tenancy, today: date) -> list[date]:
     debts = unpaid(tenancy, today) if tenancy.terms else ()
     return [debt.on for debt in takewhile(lambda debt: debt.on <= today, debts)]
-
-
-def _days_missed(text_on: date, today: date, deferral: Deferral | None) -> int:
-    """Days of deferral do not count."""
-    deferred = 0
-    if deferral:
-        deferred = (min(deferral.until or today, today) - max(deferral.since, text_on)).days
-    return (today - text_on).days - max(deferred, 0)
 
 
 def _months_notice(cover: Cover) -> date:

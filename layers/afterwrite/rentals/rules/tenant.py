@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from afterwrite.core.items import Model
 from afterwrite.rentals.rules import month_after
 from afterwrite.rentals.rules.balance import balance_of, credit_moves
+from afterwrite.rentals.rules.deferral import Deferral
 from afterwrite.rentals.rules.occupancy import Standing, is_history, standing_of
 from afterwrite.rentals.rules.tenancy import Tenancy, implied_tenancy
 from afterwrite.rentals.settings import Policy
@@ -21,13 +22,6 @@ class Details(Model):
     off_market: bool = False
     shared: bool = False
     paused_until: date | None = None
-
-
-class Deferral(Model):
-    """The latest stretch of days in which a tenant's texts were deferred."""
-
-    since: date
-    until: date | None = None
 
 
 class Tenant(Model):

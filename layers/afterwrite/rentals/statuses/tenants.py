@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import partial
 
 from afterwrite.core.engine.facts import Fact, Group
 from afterwrite.core.engine.patches import Target
@@ -12,11 +13,12 @@ from afterwrite.core.moments import epoch_seconds
 from afterwrite.core.table import Table
 from afterwrite.rentals.events import rent_overdue
 from afterwrite.rentals.rules import month_after, month_before, schedule
+from afterwrite.rentals.rules.deferral import brought_up_to_date
 from afterwrite.rentals.rules.edits import Edit, own_notify_on, without_our_notify_on
 from afterwrite.rentals.rules.notes import tenant_notes
 from afterwrite.rentals.rules.occupancy import Standing
 from afterwrite.rentals.rules.tenancy import Past, Tenancy
-from afterwrite.rentals.rules.tenant import Deferral, Tenant, doubts_about, standings_of
+from afterwrite.rentals.rules.tenant import Tenant, doubts_about, standings_of
 from afterwrite.rentals.settings import Policy
 from afterwrite.rentals.statuses import layout
 from afterwrite.rentals.statuses.layout import DUE, OPENING, TENANCIES, pack, unpack
@@ -56,7 +58,8 @@ class TenantRules:
         overdue = [event for each in announces if (event := rent_overdue(each, today))]
         new = [event for event in overdue if event.id not in tenant.announced]
         announced = (event.id for event in overdue if self.is_reminder_job or event not in new)
-        deferral = _deferral(tenant.deferral, bool(doubts), today)
+        was_in_doubt_on = partial(self._is_in_doubt, last)
+        deferral = brought_up_to_date(tenant.deferral, was_in_doubt_on, bool(doubts), today)
         tenant = tenant.model_copy(update={"deferral": deferral, "announced": tuple(announced)})
         dues = schedule.dues_of(tenant, standings, today, self.policy)
         due_names = schedule.in_order_of_arising(tenant.due_names, dues)
@@ -93,6 +96,10 @@ class TenantRules:
         news = pack(TenantsEdits(tenant_id=last.id, edits=apps_own)) if tenant.is_edited else None
         key = layout.tenants_fact(last.id, layout.TENANTS_EDITS)
         return tenant, {(layout.property_group(its.property_id), key): news for its in tenancies}
+
+    def _is_in_doubt(self, tenant: Tenant | None, day: date) -> bool:
+        policy = self.policy
+        return bool(tenant and doubts_about(tenant, standings_of(tenant, day, policy), day, policy))
 
     def _own_notify_on(self, edits: Sequence[Edit], first: Past | None) -> Item:
         edit = own_notify_on(edits, first.first_at if first else None, self.policy)
@@ -143,10 +150,3 @@ def _statuses(tenant: Tenant, standings: Sequence[Standing]) -> Item:
         return dict(status)  # until they pay, any notifyOn is the app's own
     day = schedule.notify_on(each.tenancy for each in standings)
     return status | {"notifyOn": epoch_seconds(day) if day else None}
-
-
-def _deferral(last: Deferral | None, is_in_doubt: bool, today: date) -> Deferral | None:
-    is_running = last is not None and last.until is None
-    if is_in_doubt == is_running:
-        return last
-    return Deferral(since=last.since, until=today) if last and is_running else Deferral(since=today)
