@@ -7,10 +7,10 @@ import sys
 import pytest
 import typer
 
-from afterwrite.core import aws, statements
+from afterwrite.core import aws, runner, statements
 from afterwrite.sms.sender import Sender
 from afterwrite_cli import project
-from tests.proof import rentals
+from tests.proof import chat, rentals
 from tests.proof.soak import soak
 from tests.proof.storm import Calm
 from tests.proof.trial import DOMAINS, live, trial
@@ -80,6 +80,18 @@ def test_the_proof_fails(damage, operation, fault, kind, monkeypatch):
     verdict = live(rentals.one_payment(), Striking, seed=3)
     assert any(problem.startswith(kind) for problem in verdict.problems)
     assert "--first 3" in str(verdict)
+
+
+def test_the_proof_fails_if_a_passing_fault_needs_a_redrive(monkeypatch):
+    class Throttled(Calm):
+        def before_writes(self):
+            self.world.settle()
+            self.world.throttle("DeliveriesTable", seconds=180)
+
+    assert live(chat.one_message(), Throttled).problems == []
+    monkeypatch.setattr(runner, "_EXPIRING_HOURS", range(27))
+    (problem,) = live(chat.one_message(), Throttled).problems
+    assert problem.startswith("broken: FanOutMessage gave up on today's work")
 
 
 def test_the_proof_fails_if_verify_cannot_finish():

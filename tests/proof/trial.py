@@ -85,13 +85,21 @@ def _live_a_day(world, day, sky):
     if failures := operator.failures():
         if bug := next((each for each in failures if each.kind == "bug"), None):
             raise Broken(f"{bug.function} met a bug, which a redrive could hide: {bug.reason}")
-        if waiting := sorted({each.function for each in failures if each.kind != "bad data"}):
-            why = sky.excuse() or f"unforced, of {' and '.join(waiting)}"
+        waiting = (each for each in failures if each.kind != "bad data")
+        for why in {sky.excuse() or _why_it_waits(each, day) for each in waiting}:
             sky.counts[f"days that needed a redrive, {why}"] += 1
         operator.redrive()  # a batch may hold a bad record, which is then a failure of its own
         day.failures = operator.redrive()
         world.settle()
     assert time.time() < day.start.timestamp() + 23 * 3600, "the day ran into the next"
+
+
+def _why_it_waits(failure, day):
+    """With its retries intact, a function may give up only on a record that is about to expire."""
+    records = [each["dynamodb"] for each in failure.event.get("Records", ()) if "dynamodb" in each]
+    if not any(each["ApproximateCreationDateTime"] < day.start.timestamp() for each in records):
+        raise Broken(f"{failure.function} gave up on today's work: {failure.reason}")
+    return "after a replay of an earlier day's record"
 
 
 def _left_behind(world, last_day, sky):
