@@ -174,6 +174,12 @@ CASES = {
     "and one that was withdrawn long before a Lease that is backdated": plan(
         P, NOT_AVAILABLE, "2028-03-01", leasing(1, "p", "2027-12-22"), ERASE_A,
     ),
+    "or before a payment that is backdated": plan(
+        P, NOT_AVAILABLE, "2028-01-23", paying(1, "2028-01-15", "2028-02-15"), ERASE_A,
+    ),
+    "also if the job finds that payment before the stream brings it": plan(
+        P, NOT_AVAILABLE, "2028-01-23", A, paying(1, "2028-01-15", deposit=True), JOB, ERASE_A,
+    ),
     "but one that is added again while they hold it was only let": plan(
         P, leasing(1, "p", "2027-12-28"), ("remove", "p"),
         "2028-01-31", ("add", "p", {"status": "NotAvailable"}), ERASE_A,
