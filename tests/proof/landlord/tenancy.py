@@ -110,8 +110,9 @@ class Tenancy:
         if today <= begun[-1].ends or begun == leases:
             return today <= begun[-1].ends
         owed = sum(amount for _, amount in self.debts(leases, today))
-        is_in_credit = sum(paid.amount for paid in self.rent_payments(FOREVER)) > owed
-        is_to_come = any(not paid.has_come(today) and paid.amount for paid in self.payments)
+        rent = self.rent_payments(FOREVER)
+        is_in_credit = sum(paid.amount for paid in rent) > owed
+        is_to_come = any(not paid.has_come(today) and paid.amount for paid in rent)
         return self._has_paid_ahead(begun[-1].ends, is_in_credit or is_to_come)
 
     def holds_alone(self, today):
