@@ -73,6 +73,10 @@ CASES = {
         leasing(2, "p", "2028-01-24", endsOn="2028-01-25"),
         paying(3, "2028-01-30", amount=3000),
     ),
+    "one that paid for earlier times holds nothing between two Leases": plan(
+        A, leasing(1, "p", "2027-12-25", endsOn="2028-01-03"), leasing(2, "p", "2028-02-01"),
+        paying(3, "2028-01-20"), paying(4, "2028-01-31", "2027-12-19"),
+    ),
     "a Lease that is yet to start can be paid ten years ahead": plan(
         A, leasing(1, "p", "2028-02-19", every="year"), paying(2, "2028-01-20", amount=10000),
     ),
@@ -105,6 +109,13 @@ CASES = {
     "an old payment is history once the tenant's others are deleted": plan(
         A, paying(1, "2028-01-20", "2028-02-20"), paying(2, **LONG_AGO),
         *(("delete", "a", f"payment#id={n}") for n in (1, 2)), paying(3, **LONG_AGO),
+    ),
+    "also if a payment toward a Lease is left": plan(
+        A, paying(1, "2027-12-01", "2027-12-31"), of_b(leasing(2, "p", "2028-01-27")),
+        *map(of_b, [
+            paying(3, "2027-12-01", "2027-12-31"), paying(4, "2028-01-20"), paying(5, **LONG_AGO),
+            *(("delete", "a", f"payment#id={n}") for n in (3, 5)), paying(6, **LONG_AGO),
+        ]),
     ),
     "but not if it takes their place within one second": plan(
         A, paying(1, "2028-01-20", "2028-02-20"),

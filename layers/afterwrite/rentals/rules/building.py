@@ -56,7 +56,9 @@ def advanced(
         tenancy = with_payments(tenancy, written, policy)
     else:
         tenancy = rebuilt(tenancy, everything, policy)
-        changes["lived_there"] = past.lived_there and any(each.payment for each in everything)
+        # It speaks for the stale payments, and so goes with the last of them.
+        stale = (each.payment for each in everything if each.payment and each.stale)
+        changes["lived_there"] = past.lived_there and any(not each.deposit for each in stale)
     if (was_fresh or _has_fresh_payment(tenancy)) and has_stale_payment(written):
         changes["lived_there"] = True
     return tenancy.model_copy(update={"past": past.model_copy(update=changes)})
