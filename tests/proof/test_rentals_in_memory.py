@@ -89,6 +89,10 @@ CASES = {
         A, paying(1, "2028-01-20", "2028-01-24"), "2028-01-30", JOB,
         paying(2, "2028-01-30", "2028-01-28"), GraceDays="5",
     ),
+    "a Lease that comes on that day undoes it too": plan(
+        A, P, paying(1, "2028-01-20", "2028-01-02"), leasing(2, "p", "2028-01-31"), "2028-01-22",
+        ("delete", "a", "lease#id=2"), paying(3, "2028-01-22", "2028-01-21"), GraceDays="5",
+    ),
     "a move-out is undone by one payment, and not by the dates of two": plan(
         A, paying(1, "2028-01-23", "2028-02-27"), moving_out("p", "2028-01-20"),
         paying(2, "2028-01-20", "2028-02-26"), "2028-01-21",

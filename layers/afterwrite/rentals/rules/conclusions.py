@@ -12,12 +12,13 @@ class Noted(Ending):
     """An ending that stands after a change of GraceDays, or an upgrade."""
 
     tenant_id: str
-    paid_until: date | None = None  # if given, it applies only if the tenancy was paid until then
+    # Given for a lapse that is noted on its first day, when a payment or a Lease can still undo it.
+    paid_until: date | None = None
 
     def changes_to(self, tenancy: Tenancy) -> dict[str, object]:
         """What it sets in the tenancy's past."""
-        applies = self.paid_until in (None, tenancy.cover and tenancy.cover.paid_until)
-        if not applies or tenancy.standing_ending:
+        paid_until = tenancy.cover.paid_until if tenancy.cover and not tenancy.terms else None
+        if self.paid_until not in (None, paid_until) or tenancy.standing_ending:
             return {}
         return {"ending": Ending(reason=self.reason, at=self.at)}
 
