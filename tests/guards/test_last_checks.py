@@ -1,10 +1,13 @@
 """What has waited, or is on its way, is checked against writes that came meanwhile."""
 
+from functools import partial
+
 import pytest
 
 from tests.behaviour.landlord_items import TABLE, tenant_item, tenant_key
 from tests.behaviour.rentals_app import App, payment
 from tests.guards.overlap import held
+from tests.world import faults
 from tests.world.world import World
 
 WRITES = {
@@ -43,4 +46,18 @@ def test_a_story_that_is_deleted_on_its_way_reaches_no_feed(world, api):
     with held(world, lambda: world.invoke("FanOutStory", event), "BatchWriteItem"):
         ada.delete(f"/story/{story}")
         world.invoke("FanOutStory", {"Records": world.records["AccountsTable"][-1:]})
+    assert bo.get("/story")["items"] == []
+
+
+def test_so_it_does_if_a_slow_attempt_copies_it_afterwards_and_dies(world, api):
+    ada, bo = api.users("ada bo")
+    ada.befriend(bo)
+    story, world.streams = ada.post("/story", {"text": "a story"})["id"], {}
+    event = {"Records": world.records["AccountsTable"][-1:]}
+    slow = partial(world.invoke, "FanOutStory", event)
+    with held(world, slow, "BatchWriteItem", then=faults.death_after):
+        ada.delete(f"/story/{story}")
+        world.invoke("FanOutStory", event)
+    assert len(bo.get("/story")["items"]) == 1
+    world.invoke("FanOutStory", event)  # the retry
     assert bo.get("/story")["items"] == []

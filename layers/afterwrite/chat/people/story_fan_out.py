@@ -67,15 +67,17 @@ class StoryFanOut:
         return self._is_withdrawn(author, str(story_id))
 
     def _fan_out(self, story: Story) -> None:
-        """The bookmark lets a retry go on where it stopped, and makes a replay do nothing."""
+        """The bookmark lets a retry go on where it stopped, and makes a replay copy nothing."""
         accounts, author = self.tables.accounts, story.author
         bookmark = Bookmark(accounts, account_key("bookmark", author, story.id))
-        if (reached := bookmark.read()).get("done"):
-            return
+        reached = bookmark.read()
         is_live = not self._is_withdrawn(author, story.id)
-        if is_live and self._copy_to_all(story, bookmark, reached.get("after")):
+        if is_live and (
+            reached.get("done") or self._copy_to_all(story, bookmark, reached.get("after"))
+        ):
             return
-        take_back(self.tables, author, story.id)  # also what an attempt that died has left
+        # Even if it is done: a slow attempt may have left a copy since, and then died.
+        take_back(self.tables, author, story.id)
         if not erased_among(accounts, [author]):
             bookmark.save(done=True)
 
