@@ -515,3 +515,14 @@ def test_a_thread_that_cannot_be_written_stops_no_other_and_is_a_failure_of_its_
     table.delete(full)
     assert Operator(world).redrive() == []
     assert listed("bo") == [("hello", 1)]
+
+
+def test_a_member_with_no_joined_at_gets_no_message_from_days_before_their_item(world):
+    create("late", "ada", "bo")
+    with LostRecords(world) as waiting:
+        say("late", "ada", "before cy")
+    world.wait(3 * 86400)
+    CHATS.put(key_of("late", "member_cy"))
+    world.settle()
+    world.invoke("FanOutMessage", {"Records": waiting.records})  # as a redrive does
+    assert holders(world, "before cy") == ["ada", "bo"]

@@ -16,7 +16,7 @@ from boto3.dynamodb.conditions import Key
 
 from afterwrite.chat.fan_out import keys
 from afterwrite.chat.fan_out.messages.changes import MemberChange
-from afterwrite.chat.fan_out.messages.rules import HISTORY_SECONDS, Moment
+from afterwrite.chat.fan_out.messages.rules import Moment
 from afterwrite.chat.fan_out.reads import Reads
 from afterwrite.chat.items import CLOCK_SKEW_SECONDS, Joined, member_name
 from afterwrite.chat.tables import ChatTables
@@ -133,9 +133,7 @@ class Roster:
         written = seconds_in(max(versions))
         if stated is not None:
             return min(stated, written) if stated <= written + CLOCK_SKEW_SECONDS else stated
-        # Days after a message, a member item with no joinedAt says nothing about it.
-        is_telling = moment.is_certain and written <= moment.second + HISTORY_SECONDS
-        return written if is_telling else 0
+        return written if moment.is_certain else 0
 
     def _read_moves(self, reads: Reads, chat_id: str, since: int) -> None:
         table, last = reads.tables.deliveries, keys.last_member_change(chat_id)
