@@ -23,6 +23,10 @@ def world():
         yield world
 
 
+def minutes_ago(count):
+    return datetime.fromtimestamp(time.time() - 60 * count, UTC).isoformat()
+
+
 def told(frames):
     return sorted((frame["type"], frame.get("text") or frame["chatId"]) for frame in frames)
 
@@ -55,6 +59,18 @@ def test_a_device_gets_each_change_once_and_nothing_else(world, offline):
     ]
     assert device.catch_up() == []
     assert device.screen() == device.fresh_read()
+
+
+def test_a_device_drops_a_message_that_was_moved_back_and_then_cleared(world):
+    CHATS.put(key_of("g", "message_m") | {"sender": "ada", "text": "hi", "sentAt": minutes_ago(1)})
+    world.settle()
+    device = Device("bo")
+    edit("g", "message_m", sentAt=minutes_ago(2))
+    world.settle()
+    inbox("bo").clear("g")  # through its new place, which is before the device's
+    world.settle()
+    device.catch_up()
+    assert device.screen() == device.fresh_read() == {}
 
 
 def test_a_copy_whose_thread_followed_it_an_hour_later_is_found(world):

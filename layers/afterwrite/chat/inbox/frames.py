@@ -90,5 +90,6 @@ def frame(kind: Kind, item: Item | None) -> Item | None:
 
 
 def is_tombstone(item: Item) -> bool:
-    """Whether its message was deleted, and not only moved or cleared."""
-    return "deleted" in item and "movedTo" not in item and "cleared" not in item
+    """Whether it tells devices to remove its message. Pointers and most cleared copies do not."""
+    is_only_cleared = "cleared" in item and "revisedAt" not in item
+    return "deleted" in item and "movedTo" not in item and not is_only_cleared

@@ -72,9 +72,15 @@ def replacing(table: Table, stored: Item | None, item: Item, size: int = 0) -> S
 
 
 def emptied(copy: Item) -> Item:
-    """What is left of a cleared copy. It never expires, so no replay shows the message again."""
+    """What is left of a cleared copy. It never expires, so no replay shows the message again.
+
+    If an edit had moved it, devices are told as of a delete. One that missed the edit has the
+    message at its old position, which the clear may not cover.
+    """
     kept = ("PK", "SK", "user", "chatId", "key", "revision", "movedFrom")
     marks = {"deleted": True, "cleared": True, "changedAt": change_stamp()}
+    if copy.get("retimed") or copy.get("movedFrom"):
+        marks["revisedAt"] = marks["changedAt"]
     return {name: copy[name] for name in kept if name in copy} | marks
 
 

@@ -176,6 +176,7 @@ class Copy:
             "sentAt": None if place == state.position else positions.time_in(state.position),
             "editedAt": message.api_edited_at or edited_at,
             "arrivedAt": _arrival_of(earlier),
+            "retimed": True if state.edited_at and place != self._home else None,
             "revisedAt": None if is_timely else item["changedAt"],
         }
 
