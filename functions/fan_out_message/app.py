@@ -13,5 +13,6 @@ from afterwrite.core.runner import Event, Response, run_stream
 
 def handler(event: Event, context: LambdaContext) -> Response:
     tables = ChatTables.load()
+    parse = partial(read_change, table_name=tables.chats.name)
     apply, erased = partial(apply_changes, tables), partial(is_erased, tables)
-    return run_stream(event, context, read_change, apply, erased=erased)
+    return run_stream(event, context, parse, apply, erased=erased)

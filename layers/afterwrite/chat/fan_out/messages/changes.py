@@ -15,6 +15,7 @@ class MessageChange:
     version: str
     written_at: int
     is_insert: bool = False
+    is_sample: bool = False  # its record did not come from the Chats table's stream
 
 
 @dataclass(frozen=True)
@@ -57,13 +58,13 @@ _SHOWN_OF_CONFIG = ("type", "name", "earlierNames")
 _SHOWN_OF_MEMBER = ("admin",)
 
 
-def read_change(change: Change) -> ChatChange | None:
+def read_change(change: Change, table_name: str) -> ChatChange | None:
     """Read a record. None if it changes nothing that fan-out or a device reads."""
     chat_id, sort_key = change.keys.get("PartitionKey"), change.keys.get("SortKey")
     if not isinstance(chat_id, str) or not isinstance(sort_key, str):
         return None
     if sort_key.startswith(MESSAGE):
-        return _message_change(change)
+        return _message_change(change, is_sample=change.table != table_name)
     user, removed = member_name(change.keys), change.new is None
     if user is None and sort_key != CONFIG:
         return None
@@ -80,12 +81,14 @@ def read_change(change: Change) -> ChatChange | None:
     return ConfigChange(chat_id, change.version, removed)
 
 
-def _message_change(change: Change) -> MessageChange | Sighting:
+def _message_change(change: Change, *, is_sample: bool) -> MessageChange | Sighting:
     def showing(message: Message | None) -> MessageChange | Sighting:
         ref = Ref.of(change.keys)
         if change.is_stand_in:
             return Sighting(ref, message, int(time.time()))
-        return MessageChange(ref, message, change.version, change.written_at, change.is_insert)
+        return MessageChange(
+            ref, message, change.version, change.written_at, change.is_insert, is_sample
+        )
 
     change.require_images(old=False)
     try:

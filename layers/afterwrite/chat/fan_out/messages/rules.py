@@ -21,7 +21,7 @@ class Moment(NamedTuple):
 
     second: int
     exact: str | None = None
-    is_certain: bool = True  # False if only the writer's own stamp tells the second
+    is_certain: bool = True  # False if only the writer's own stamp, or a sample, tells the second
 
     @property
     def settled_through(self) -> int:
@@ -58,6 +58,7 @@ class MessageState(Model):
     written_at: int  # when DynamoDB first saw it
     # Set when a repair found it: its record was lost, or it is older than the stack.
     recovered: Literal["lost", "adopted"] | None = None
+    is_sample: bool | None = None  # a sample event brought it, so its time is made up
 
     message: Message | None = None  # None once deleted
     edited_at: int | None = None
@@ -117,7 +118,7 @@ class MessageState(Model):
         """The moment whose members receive it. Another app's stamp serves for want of better."""
         exact = self.message.stamp if self.message and self.message.sent_by_api else None
         if self.inserted_version and not self.is_history:
-            return Moment(self.written_at, exact)
+            return Moment(self.written_at, exact, not self.is_sample)
         # An edit may overtake its INSERT, and the stamp may be from a slow clock.
         leeway = 0 if self.recovered or self.is_history or exact else CLOCK_SKEW_SECONDS
         return Moment(min(self._stamp_second + leeway, self.written_at), exact, bool(exact))
@@ -127,7 +128,7 @@ class MessageState(Model):
         """The moment whose members receive these words, if they are not the first."""
         if self.message and (exact := self.message.api_edited_at):
             return Moment(_second_of(exact), exact)
-        return Moment(self.edited_at) if self.edited_at else None
+        return Moment(self.edited_at, None, not self.is_sample) if self.edited_at else None
 
     def wordings(self) -> list["MessageState"]:
         """This state, and then the state as of each earlier wording, newest first."""
@@ -150,6 +151,7 @@ def advance(known: MessageState | None, change: MessageChange) -> MessageState:
         version="",
         first_version=change.version,
         written_at=change.written_at,
+        is_sample=change.is_sample or None,
     )
     inserted = change.version if change.is_insert else ""
     updates: dict[str, object] = {
