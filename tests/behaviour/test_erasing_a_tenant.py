@@ -1,9 +1,11 @@
 """Nothing of an erased tenant stays, or comes back."""
 
+from contextlib import suppress
+
 import pytest
 
 from afterwrite.rentals import items
-from afterwrite.rentals.erasure import erase
+from afterwrite.rentals.erasure import StreamIsBehind, erase
 from afterwrite.rentals.tables import Rentals
 from tests.behaviour.landlord import charge, lease, paid, published, run_job, said, write
 from tests.behaviour.writes import TENANTS, let, statuses, texts
@@ -67,10 +69,29 @@ def test_nor_if_the_functions_are_at_work_on_that_tenant_meanwhile(world, head_s
     TENANTS.put(paid("77705.5", number=3, **AT_ELM))
     for _ in range(head_start):
         world.step()
+
+    def as_soon_as_it_may():
+        while True:
+            with suppress(StreamIsBehind):
+                return erasing(world)
+
     outcomes = []
-    world.tasks.append(Task(lambda: erasing(world), lambda _, error: outcomes.append(error)))
+    world.tasks.append(Task(as_soon_as_it_may, lambda _, error: outcomes.append(error)))
     world.settle()
     assert (outcomes, traces(world)) == ([None], [])
+
+
+def test_it_erases_nothing_until_a_late_record_has_come_or_can_come_no_more(world):
+    world.streams = {}
+    TENANTS.put(paid("77705.5", number=3, **AT_ELM))
+    stored = world.items("TenantsTable")
+    for hours in (24, 12):
+        with pytest.raises(StreamIsBehind, match=f"can go ahead in {hours} h"):
+            erasing(world)
+        assert len(world.items("TenantsTable")) == len(stored)
+        world.wait(12 * 3600 + 5)
+    erasing(world)
+    assert traces(world) == []
 
 
 def test_nor_if_a_slow_function_first_meets_the_tenant_across_the_erasure():

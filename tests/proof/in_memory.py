@@ -82,8 +82,7 @@ class Office(rentals.App):
                 if number < len(steps) and self.random.random() < self.lag:
                     self._fall_behind()
                     continue
-                while self._read_some():
-                    pass
+                self.let_the_stream_go_on()
                 yield [f"{each} ({self.today}, step {number})" for each in self._judge()]
 
     # The app's side.
@@ -112,6 +111,10 @@ class Office(rentals.App):
             group = layout.group_of(item)
             if group and layout.is_due(item, self.today, self.rentals.policy):
                 self._derive(partial(looking.visit, self.rentals, groups=[group]))
+
+    def let_the_stream_go_on(self):
+        while self._read_some():
+            pass
 
     def _fall_behind(self):
         for _ in range(self.random.choice([0, 0, 1, 2])):

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import partial
 from zoneinfo import ZoneInfo
 
-from afterwrite.rentals.erasure import erase
+from afterwrite.rentals.erasure import StreamIsBehind, erase
 from afterwrite.rentals.tables import Rentals
 from afterwrite_prove.services import values
 from tests.behaviour.landlord_items import (
@@ -145,8 +145,22 @@ class App:
         self._write(tenant, sort_key, key_of(tenant, sort_key), None)
 
     def erase(self, tenant):
-        self.writes.append(Write(time.time(), tenant, "tenant", None, None, erases=True))
-        self.erase_from_the_stack(tenant)
+        """As an operator would: if it is refused twice, delete their items instead."""
+        for _ in range(2):
+            began = time.time()
+            try:
+                self.erase_from_the_stack(tenant)
+            except StreamIsBehind:
+                self.let_the_stream_go_on()
+            else:
+                self.writes.append(Write(began, tenant, "tenant", None, None, erases=True))
+                return
+        for key in dict.fromkeys(write.key for write in self.writes if write.owner == tenant):
+            self.wait(1.1)
+            self.remove(tenant) if key == "tenant" else self.delete(tenant, key)
+
+    def let_the_stream_go_on(self):
+        self.wait(120)
 
     def together(self, *steps):
         """Make these writes within one second."""

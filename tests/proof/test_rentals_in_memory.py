@@ -195,6 +195,10 @@ CASES = {
     "also if the job finds that payment before the stream brings it": plan(
         P, NOT_AVAILABLE, "2028-01-23", A, paying(1, "2028-01-15", deposit=True), JOB, ERASE_A,
     ),
+    "an erasure does not hide that a payment was moved before a neighbour's edit": plan(
+        of_b(A), P, of_b(leasing(1, "p", "2028-01-17")), paying(2, "2028-01-20", "2028-01-17"),
+        "2028-01-23", paying(2, "2028-01-20", "2028-01-17", home="p#1"), AVAILABLE, ERASE_A,
+    ),
     "but one that is added again while they hold it was only let": plan(
         P, leasing(1, "p", "2027-12-28"), ("remove", "p"),
         "2028-01-31", ("add", "p", {"status": "NotAvailable"}), ERASE_A,

@@ -1,20 +1,28 @@
 """Erase a tenant from every table and stored failure. Only an opaque marker stays."""
 
+import math
 import time
 from collections.abc import Iterable
 
 from afterwrite.core.changes import Change, seconds_in, version_at
-from afterwrite.core.engine.facts import Group
+from afterwrite.core.engine.facts import Fact, Group
 from afterwrite.core.engine.rows import HEAD, group_of, head_in
 from afterwrite.core.engine.run import Run
 from afterwrite.core.erasure import scrub_failures
+from afterwrite.core.errors import TryAgain
 from afterwrite.core.items import Item, key_in
 from afterwrite.rentals.items import TENANT
 from afterwrite.rentals.ledger import adoption, erasure, filing, looking, upgrade
-from afterwrite.rentals.statuses.layout import erasure_key, tenant_group, tenant_prefix
+from afterwrite.rentals.rules.edits import A_DAY
+from afterwrite.rentals.settings import Policy
+from afterwrite.rentals.statuses.layout import erasure_key, steps_in, tenant_group, tenant_prefix
 from afterwrite.rentals.tables import Rentals
 
 _LONGEST_ERASURE_SECONDS = 900
+
+
+class StreamIsBehind(TryAgain):
+    """A write of the tenant's is in the table, and its record has yet to be filed."""
 
 
 def erase(
@@ -23,8 +31,9 @@ def erase(
     """Give how many items, texts and stored records went. If it is cut short, run it again.
 
     `aliases` are other ids by which a sheet could know the tenant. Each gets a marker too.
+    Raises StreamIsBehind, with nothing erased, while a record of theirs may still be on its way.
     """
-    _file_their_items(rentals, tenant_id)
+    _require_their_records(rentals, tenant_id)
     _mark(rentals, aliases, 1)
     # For now the marker lies ahead, so that the records of our own deletions are void as well.
     _mark(rentals, [tenant_id], _LONGEST_ERASURE_SECONDS)
@@ -56,12 +65,35 @@ def is_erased(rentals: Rentals, change: Change) -> bool:
     return marker is not None and change.version < marker["version"]
 
 
-def _file_their_items(rentals: Rentals, tenant_id: str) -> None:
-    """The stream may be behind, and what is not filed now could leave no trace of their stay."""
+def _require_their_records(rentals: Rentals, tenant_id: str) -> None:
+    """Refuse to void a record that is on its way.
+
+    Only the record says when a write was made. That decides what the app's edits of the property
+    meant, and the erasure fixes their meaning for good.
+    """
+
+    def their_facts(run: Run) -> list[Fact]:
+        looking.check_tenants(rentals, run, [tenant_id])
+        facts = looking.item_facts(run, tenant_id, looking.homes_of(run, tenant_id))
+        return [fact for _, fact in facts]
+
     adoption.file_old_items(rentals)
-    rentals.engine(rentals.policy.today()).derive(
-        lambda run: looking.check_tenants(rentals, run, [tenant_id])
-    )
+    facts = rentals.engine(rentals.policy.today()).derive(their_facts)
+    found_at = [at for fact in facts for at in _times_found(fact, rentals.policy)]
+    if (seconds := max(found_at, default=0) + A_DAY - time.time()) > 0:
+        raise StreamIsBehind(
+            "The stream has yet to bring this tenant's latest writes, so nothing was erased. "
+            "Try again in a moment, or see afterwrite status. If their records are lost, "
+            f"the erasure can go ahead in {math.ceil(seconds / 3600)} h."
+        )
+
+
+def _times_found(fact: Fact, policy: Policy) -> list[int]:
+    """Return when a check found each version that no record has explained."""
+    first = steps_in(fact, policy)[0].filed
+    is_adopted = bool(policy.adopted_at and first and not first.ours)  # then no record will come
+    versions = fact.versions[is_adopted:]
+    return [each.at for each in versions if each.is_from_a_check and not each.note]
 
 
 def _mark(rentals: Rentals, ids: Iterable[str], seconds_ahead: int) -> None:

@@ -35,6 +35,7 @@ def erase(
     warn("\n".join(unsettled))
     confirm(f"Erase {printable(who)}?", yes=yes)
     bucket = office.stack.settings["FAILURE_BUCKET"]
+    office.stack.catch_up()
     erased = erasure.erase(office.rentals, tenant_id, bucket, _aliases(office, overview))
     office.stack.catch_up()
     gone = ", ".join(counted(number, what.removesuffix("s")) for what, number in erased.items())

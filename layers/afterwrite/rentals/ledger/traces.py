@@ -11,12 +11,10 @@ from afterwrite.core.changes import seconds_in, version_at
 from afterwrite.core.engine.facts import Fact, Filing, Group, Version
 from afterwrite.core.engine.run import Run
 from afterwrite.rentals.rules.conclusions import ErasedHolder, Kept
-from afterwrite.rentals.rules.edits import A_DAY, Edit
-from afterwrite.rentals.rules.filed import Arrival
+from afterwrite.rentals.rules.edits import Edit
 from afterwrite.rentals.rules.neighbours import span_of
 from afterwrite.rentals.rules.occupancy import Standing, standing_of
 from afterwrite.rentals.rules.tenancy import Tenancy
-from afterwrite.rentals.settings import Policy
 from afterwrite.rentals.statuses import layout
 from afterwrite.rentals.statuses.layout import pack
 from afterwrite.rentals.statuses.properties import PropertyRules
@@ -31,31 +29,15 @@ def traces_of(
 ) -> list[Filing]:
     """The filings that take the place of `void`, which are the tenant's facts there."""
     policy, today, now = rentals.policy, rentals.policy.today(), seconds_in(run.now) + 1
-    rules = PropertyRules(rentals.tenants, policy, today)
-    left = [fact for fact in run.facts(home) if fact not in void]
-    theirs = (_dated_as_by_its_record(fact, now, policy) for fact in void)
-    facts = sorted([*left, *theirs], key=lambda fact: fact.key)
+    rules, facts = PropertyRules(rentals.tenants, policy, today), run.facts(home)
     before, edits = rules.recounted(home.id, facts), layout.edits_among(facts, policy)
     values: _Values = {}
     for tenancy in (each for each in before.tenancies if each.tenant_id == tenant_id):
         values |= _their_stay(tenancy, standing_of(tenancy, today, policy), edits, now, today)
+    left = [fact for fact in facts if fact not in void]
     left += [Fact(key, (Version(run.now, value),)) for key, value in values.items()]
     values |= _conclusions(before, rules.recounted(home.id, left), edits, now, tenant_id)
     return [Filing(home, key, Version(run.now, value)) for key, value in values.items()]
-
-
-def _dated_as_by_its_record(fact: Fact, now: int, policy: Policy) -> Fact:
-    """Date an item from when a check found it, if its record is probably still on its way.
-
-    A payment that a check finds dates from its paidOn until its record comes. The erasure voids
-    that record, so a backdated payment would otherwise change for good what earlier edits meant.
-    """
-    first, *later = fact.versions
-    if not (fact.source and first.is_from_a_check) or first.note or now - first.at > A_DAY:
-        return fact
-    filed = layout.steps_in(fact, policy)[0].filed
-    dated = first._replace(note=pack(Arrival(since=first.at)))
-    return fact._replace(versions=(dated, *later)) if filed and filed.ours else fact
 
 
 def _their_stay(
