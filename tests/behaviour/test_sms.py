@@ -293,6 +293,22 @@ def at_night():
         yield world
 
 
+def test_a_reminder_waits_if_slow_calls_could_carry_it_into_quiet_hours():
+    with World(QuietHours="21-08") as world:
+        let()
+        TENANTS.put(payment(until=date(2027, 4, 13)))
+        world.settle()
+        sender = world.queue_mappings["SendSms"]
+        sender.paused_until = datetime(2027, 3, 13, 20, 59, 50, tzinfo=UTC).timestamp()
+        world.move_to(datetime(2027, 3, 13, 20, 50, tzinfo=UTC))
+        world.fire_schedule()
+        world.run_for(60)
+        world.slow(5)
+        world.settle()
+        sent = datetime.fromtimestamp(world.services.texts[-1].at, UTC)
+        assert f"{sent:%F %H}" == "2027-03-14 08"
+
+
 def test_a_reminder_waits_out_quiet_hours(at_night):
     at_night.settle()
     sent = datetime.fromtimestamp(at_night.services.texts[-1].at, UTC)

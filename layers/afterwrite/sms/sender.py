@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache
 from typing import NamedTuple
 
@@ -40,6 +40,7 @@ from afterwrite.sms.settings import Sending
 _PAUSED = "sending is paused, as SNS has been failing; will retry"
 _LONGEST_TEXT = 630  # SNS's ceiling for any alphabet
 _LOOK_AGAIN_SECONDS = 10
+_LONGEST_SEND = timedelta(minutes=2)  # the function's timeout: slow calls can take that long
 
 
 def send_texts(event: Event, context: LambdaContext, last_check: LastCheck) -> Response:
@@ -120,8 +121,9 @@ class Sender:
     def _wait_until_allowed(self, text: Text) -> None:
         if self._is_held(text):
             return
-        now = datetime.now(self.sending.time_zone)
-        if text.can_wait and (wait := quiet_seconds(now, self.sending.quiet_hours)):
+        now, hours = datetime.now(self.sending.time_zone), self.sending.quiet_hours
+        wait = quiet_seconds(now, hours) or quiet_seconds(now + _LONGEST_SEND, hours)
+        if text.can_wait and wait:
             self._write(text, {"reason": "waiting for quiet hours to end"})
             raise NotYet(wait)
         self.pacer.check_pause()
