@@ -7,6 +7,7 @@ import pytest
 
 from afterwrite.chat.inbox import direct_marks
 from afterwrite.chat.inbox.sync import BadCursor, CursorTooOld, sync
+from afterwrite.chat.items import sortable_second
 from afterwrite.core.changes import Change
 from afterwrite.core.table import Table
 from tests.behaviour.chat_writes import create, edit, key_of, listed, say, say_many
@@ -24,7 +25,7 @@ def world():
 
 
 def minutes_ago(count):
-    return datetime.fromtimestamp(time.time() - 60 * count, UTC).isoformat()
+    return sortable_second(time.time() - 60 * count)
 
 
 def told(frames):
