@@ -145,7 +145,7 @@ class App:
         self._write(tenant, sort_key, key_of(tenant, sort_key), None)
 
     def erase(self, tenant):
-        """As an operator would: if it is refused twice, delete their items instead."""
+        """Erase the tenant. If the stack refuses twice, have the app delete their items instead."""
         for _ in range(2):
             began = time.time()
             try:

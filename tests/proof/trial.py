@@ -95,7 +95,10 @@ def _live_a_day(world, day, sky):
 
 
 def _why_it_waits(failure, day):
-    """With its retries intact, a function may give up only on a record that is about to expire."""
+    """Return why this failure may wait for a redrive, or raise Broken if it may not.
+
+    With its retries intact, a function may give up only on a record that is about to expire.
+    """
     records = [each["dynamodb"] for each in failure.event.get("Records", ()) if "dynamodb" in each]
     if not any(each["ApproximateCreationDateTime"] < day.start.timestamp() for each in records):
         raise Broken(f"{failure.function} gave up on today's work: {failure.reason}")

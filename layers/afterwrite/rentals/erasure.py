@@ -28,8 +28,9 @@ class StreamIsBehind(TryAgain):
 def erase(
     rentals: Rentals, tenant_id: str, bucket: str, aliases: Iterable[str] = ()
 ) -> dict[str, int]:
-    """Give how many items, texts and stored records went. If it is cut short, run it again.
+    """Erase the tenant, and return how many items, texts and stored records went.
 
+    If it is cut short, run it again.
     `aliases` are other ids by which a sheet could know the tenant. Each gets a marker too.
     Raises StreamIsBehind, with nothing erased, while a record of theirs may still be on its way.
     """
@@ -66,7 +67,7 @@ def is_erased(rentals: Rentals, change: Change) -> bool:
 
 
 def _require_their_records(rentals: Rentals, tenant_id: str) -> None:
-    """Refuse to void a record that is on its way.
+    """Raise StreamIsBehind if the table shows a write of the tenant's whose record has not come.
 
     Only the record says when a write was made. That decides what the app's edits of the property
     meant, and the erasure fixes their meaning for good.

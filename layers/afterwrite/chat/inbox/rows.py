@@ -74,7 +74,7 @@ def replacing(table: Table, stored: Item | None, item: Item, size: int = 0) -> S
 def emptied(copy: Item) -> Item:
     """What is left of a cleared copy. It never expires, so no replay shows the message again.
 
-    If an edit had moved it, devices are told as of a delete. One that missed the edit has the
+    If an edit had moved it, devices get a `deleted` frame. A device that missed the edit has the
     message at its old position, which the clear may not cover.
     """
     kept = ("PK", "SK", "user", "chatId", "key", "revision", "movedFrom")

@@ -67,7 +67,10 @@ class StoryFanOut:
         return self._is_withdrawn(author, str(story_id))
 
     def _fan_out(self, story: Story) -> None:
-        """The bookmark lets a retry go on where it stopped, and makes a replay copy nothing."""
+        """Copy the story to its readers' feeds, or take it back if it has been withdrawn.
+
+        The bookmark lets a retry go on where it stopped, and makes a replay copy nothing.
+        """
         accounts, author = self.tables.accounts, story.author
         bookmark = Bookmark(accounts, account_key("bookmark", author, story.id))
         reached = bookmark.read()

@@ -56,7 +56,7 @@ def advanced(
         tenancy = with_payments(tenancy, written, policy)
     else:
         tenancy = rebuilt(tenancy, everything, policy)
-        # It speaks for the stale payments, and so goes with the last of them.
+        # `lived_there` keeps stale rent payments from being history. Drop it once none is left.
         stale = (each.payment for each in everything if each.payment and each.stale)
         changes["lived_there"] = past.lived_there and any(not each.deposit for each in stale)
     if (was_fresh or _has_fresh_payment(tenancy)) and has_stale_payment(written):

@@ -50,7 +50,7 @@ def _lasts(deferral: Deferral | None) -> bool:
 
 
 def _turned(deferral: Deferral | None, day: date) -> Deferral:
-    """Begin it, end it or begin it again, on that day."""
+    """Return the deferral ended on `day` if it is running, or else begun on `day`."""
     if deferral is None:
         return Deferral(since=day)
     if deferral.until is None:
